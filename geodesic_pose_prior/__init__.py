@@ -1,0 +1,24 @@
+"""Steady skeletons and key poses from a Kinect. Nothing exported here needs ROS."""
+
+from .lazy import exporter
+
+_MODULES = {
+    "JOINTS": "body.joints",
+    "Clip": "recordings.clip",
+    "DepthFrame": "depth.frame",
+    "Euclidean": "geometry",
+    "Evidence": "body.joints",
+    "GeodesicMixture": "mixture",
+    "KeyPoses": "keyposes.model",
+    "Label": "keyposes.labeller",
+    "Person": "tracking.person",
+    "PosePrior": "tracking.prior",
+    "Product": "geometry",
+    "Skeleton": "body.joints",
+    "Sphere": "geometry",
+    "Tracker": "tracking.tracker",
+    "TrackerSettings": "tracking.settings",
+    "verify": "depth.verification",
+}
+__all__ = list(_MODULES)
+__getattr__ = exporter(__name__, _MODULES)

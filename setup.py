@@ -1,0 +1,50 @@
+from glob import glob
+
+from setuptools import find_packages, setup
+
+PACKAGE = "geodesic_pose_prior"
+
+setup(
+    name="geodesic-pose-prior",
+    version="0.1.0",
+    description="Steady skeletons and key poses from a Kinect, for ROS 2",
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    packages=find_packages(include=[PACKAGE, f"{PACKAGE}.*"]),
+    package_data={PACKAGE: ["py.typed", "models/*.npz", "ros/*.xml"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
+        (f"share/{PACKAGE}", ["package.xml"]),
+        (f"share/{PACKAGE}/launch", glob("launch/*.launch.py")),
+        (f"share/{PACKAGE}/config", glob("config/*")),
+    ],
+    install_requires=[
+        "matplotlib",
+        "numba",
+        "numpy",
+        "pillow",
+        "rosbags",
+        "scipy",
+        "tqdm",
+        "typer",
+    ],
+    extras_require={
+        # Unofficial wheels, for machines without ROS. They must not mix with a sourced ROS.
+        "ros": [
+            "ros-kilted-rclpy[fastrtps]",
+            "ros-kilted-diagnostic-msgs",
+            "ros-kilted-sensor-msgs",
+            "ros-kilted-std-srvs",
+            "ros-kilted-visualization-msgs",
+        ],
+        "test": ["pytest", "hypothesis"],
+    },
+    entry_points={
+        "console_scripts": [
+            f"geodesic-pose = {PACKAGE}.cli:main",
+            f"kinect_bridge = {PACKAGE}.ros.programs:kinect_bridge",
+            f"pose_tracker = {PACKAGE}.ros.programs:pose_tracker",
+            f"key_pose_labeller = {PACKAGE}.ros.programs:key_pose_labeller",
+        ]
+    },
+)
