@@ -1,0 +1,31 @@
+"""Flat space."""
+
+from dataclasses import dataclass
+
+from ..arrays import Array
+from .manifold import Manifold
+
+
+@dataclass(frozen=True)
+class Euclidean(Manifold):
+    """R^n."""
+
+    n: int
+
+    def __post_init__(self) -> None:
+        if self.n < 1:
+            raise ValueError(f"Euclidean space needs at least one dimension, not {self.n}")
+
+    @property
+    def dim(self) -> int:
+        return self.n
+
+    @property
+    def ambient_dim(self) -> int:
+        return self.n
+
+    def log(self, base: Array, points: Array) -> Array:
+        return points - base
+
+    def exp(self, base: Array, tangents: Array) -> Array:
+        return base + tangents
