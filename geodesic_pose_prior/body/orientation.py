@@ -1,0 +1,129 @@
+"""Orientations and anatomical angles, from joint positions alone.
+
+Frames and names follow REP 155: standing at rest, every frame has x ahead, y left and z up.
+"""
+
+import math
+
+import numpy as np
+
+from ..arrays import Array
+from ..compiled import kernel
+from . import joints as j
+
+ANGLE_NAMES = (
+    "waist", "r_head", "y_head", "p_head",
+    "l_y_shoulder", "l_p_shoulder", "l_r_shoulder", "l_elbow",
+    "r_y_shoulder", "r_p_shoulder", "r_r_shoulder", "r_elbow",
+    "l_y_hip", "l_p_hip", "l_r_hip", "l_knee",
+    "r_y_hip", "r_p_hip", "r_r_hip", "r_knee",
+)  # fmt: skip
+
+# Below this bend, in radians, a limb's twist is mostly noise and fades to the neutral one.
+_STRAIGHT = 0.3
+
+
+@kernel
+def orientations(joints: Array) -> Array:
+    """(15, 3, 3) rotations whose columns are each joint's axes.
+
+    The neck carries the shoulders' frame and the torso the hips'. A limb joint carries the frame
+    of the bone below it; wrists and ankles repeat the last, since their own twist is unknown.
+    """
+    frames = np.empty((15, 3, 3))
+    spine = _direction(joints[j.NECK] - joints[j.TORSO])
+    for joint, left, right in (
+        (j.NECK, j.LEFT_SHOULDER, j.RIGHT_SHOULDER),
+        (j.TORSO, j.LEFT_HIP, j.RIGHT_HIP),
+    ):
+        _set_frame(frames[joint], _cross(joints[left] - joints[right], spine), spine)
+    crown = _direction(joints[j.HEAD] - joints[j.NECK])
+    _set_frame(frames[j.HEAD], _swung_ahead(frames[j.NECK], crown), crown)
+    for limb in range(4):
+        root, middle, end = j.LIMBS[limb]
+        # Elbows bend forwards and knees backwards.
+        trunk, bend = (frames[j.NECK], -1.0) if limb < 2 else (frames[j.TORSO], 1.0)
+        upper = _direction(joints[root] - joints[middle])
+        lower = _direction(joints[middle] - joints[end])
+        sideways = bend * (lower - _dot(lower, upper) * upper)
+        evidence = _dot(sideways, sideways) / _STRAIGHT**3
+        _set_frame(frames[root], _swung_ahead(trunk, upper) + evidence * sideways, upper)
+        _set_frame(frames[middle], _cross(frames[root, :, 1].copy(), lower), lower)
+        _set_frame(frames[end], frames[middle, :, 0].copy(), lower)
+    return frames
+
+
+def joint_angles(frames: Array) -> list[float]:
+    """Radians, in `ANGLE_NAMES` order. The waist and the head's yaw cannot be seen, and are 0."""
+    x, y, z = frames[j.NECK].T @ frames[j.HEAD, :, 2]
+    angles = [0.0, math.atan2(-y, z), 0.0, math.atan2(-x, math.hypot(y, z))]
+    for side, (shoulder, elbow, _) in ((1, j.LEFT_ARM), (-1, j.RIGHT_ARM)):
+        arm = frames[j.NECK].T @ frames[shoulder]
+        plane = math.atan2(-arm[0, 2], -side * arm[1, 2])
+        elevation = math.atan2(math.hypot(arm[0, 2], arm[1, 2]), arm[2, 2])
+        # The x axis after the first two rotations, against the arm's own.
+        before = np.array([math.cos(plane), -side * math.sin(plane), 0]) @ arm
+        twist = side * math.atan2(-before[1], before[0])
+        angles += [plane, elevation, twist, _flexion(frames[shoulder], frames[elbow])]
+    for side, (hip, knee, _) in ((1, j.LEFT_LEG), (-1, j.RIGHT_LEG)):
+        leg = frames[j.TORSO].T @ frames[hip]
+        abduction = side * math.atan2(leg[2, 1], math.hypot(leg[0, 1], leg[1, 1]))
+        turn, flexion = math.atan2(leg[0, 1], leg[1, 1]), math.atan2(leg[2, 0], leg[2, 2])
+        angles += [turn, abduction, flexion, _flexion(frames[hip], frames[knee])]
+    return angles
+
+
+def quaternions(frames: Array) -> Array:
+    """Rotation matrices as (x, y, z, w)."""
+    from scipy.spatial.transform import Rotation
+
+    return Rotation.from_matrix(frames).as_quat()
+
+
+@kernel
+def frame_along(direction: Array) -> Array:
+    """A rotation whose x axis is `direction`."""
+    frame = np.empty((3, 3))
+    _set_frame(frame, direction, _direction(_cross(direction, np.array([0.36, 0.48, 0.8]))))
+    return frame
+
+
+def _flexion(upper: Array, lower: Array) -> float:
+    return math.atan2(-upper[:, 0] @ lower[:, 2], upper[:, 2] @ lower[:, 2])
+
+
+@kernel
+def _swung_ahead(frame: Array, z: Array) -> Array:
+    """The x axis of `frame` after the shortest rotation that takes its z axis to `z`."""
+    x_axis, z_axis = frame[:, 0].copy(), frame[:, 2].copy()
+    return x_axis - _dot(z, x_axis) / max(1 + _dot(z, z_axis), 1e-6) * (z_axis + z)
+
+
+@kernel
+def _set_frame(frame: Array, ahead: Array, z: Array) -> None:
+    """z is kept, and x comes as near to `ahead` as it can."""
+    y = _cross(z, ahead)
+    if _dot(y, y) < 1e-16:
+        y = _cross(z, np.array([0.48, 0.6, 0.64]))
+    y = _direction(y)
+    x = _cross(y, z)
+    for axis in range(3):
+        frame[axis, 0], frame[axis, 1], frame[axis, 2] = x[axis], y[axis], z[axis]
+
+
+@kernel
+def _direction(vector: Array) -> Array:
+    length = math.sqrt(_dot(vector, vector))
+    return vector / length if length > 1e-9 else np.array([0.0, 0.0, 1.0])
+
+
+@kernel
+def _dot(a: Array, b: Array) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+@kernel
+def _cross(a: Array, b: Array) -> Array:
+    return np.array(
+        [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]
+    )

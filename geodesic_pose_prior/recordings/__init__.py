@@ -1,0 +1,1 @@
+"""Recordings in files: clips and bags."""

@@ -1,0 +1,73 @@
+"""One person's recording, as an `.npz` file."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+import numpy as np
+
+from ..arrays import Array
+from ..body.joints import as_joints
+from ..body.level import level_rotation
+from ..storage import FileError, Format, PathLike
+
+_FORMAT = Format("clip", version=1, tag_optional=True)
+
+
+@dataclass(eq=False)
+class Clip:
+    """`time` (T,) in seconds, `joints` and `truth` (T, 15, 3), `depth` (T, H, W) in millimetres."""
+
+    time: Array
+    joints: Array
+    up: Array
+    truth: Array | None = None
+    depth: Array | None = None
+    camera_matrix: Array | None = None
+    subject: str = ""
+    label: str = ""
+
+    def __post_init__(self) -> None:
+        self.time, self.up = np.asarray(self.time, float), np.asarray(self.up, float)
+        self.joints = as_joints(self.joints, ndim=3)
+        self.subject, self.label = str(self.subject), str(self.label)
+        level_rotation(self.up)
+        frames = len(self.joints)
+        if not frames:
+            raise ValueError("it has no frames")
+        if self.time.shape != (frames,) or not np.isfinite(self.time).all():
+            raise ValueError(f"time must be one finite number for each of the {frames} frames")
+        if self.truth is not None:
+            self.truth = as_joints(self.truth, ndim=3)
+            if len(self.truth) != frames:
+                raise ValueError(f"truth has {len(self.truth)} frames, and joints {frames}")
+        if self.depth is not None:
+            if self.depth.ndim != 3 or len(self.depth) != frames or self.depth.dtype != np.uint16:
+                raise ValueError(f"depth must be uint16 millimetres of shape ({frames}, H, W)")
+            if np.shape(self.camera_matrix) != (3, 3):  # type: ignore[arg-type]
+                raise ValueError("depth needs a camera_matrix of shape (3, 3)")
+
+    @classmethod
+    def load(cls, path: PathLike, with_depth: bool = True) -> "Clip":
+        with _FORMAT.reading(path) as arrays:
+            names = ["truth", "subject", "label", *["depth", "camera_matrix"] * with_depth]
+            optional: dict = {name: arrays[name] for name in names if name in arrays}
+            return cls(arrays["time"], arrays["joints"], arrays["up"], **optional)
+
+    def save(self, path: PathLike) -> None:
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        _FORMAT.write(path, {name: value for name, value in values.items() if value is not None})
+
+    def level_joints(self) -> Array:
+        return self.joints @ level_rotation(self.up).T
+
+
+def find_clips(paths: Iterable[Path]) -> list[Path]:
+    """The given files, and every `.npz` below the given folders."""
+    files: list[Path] = []
+    for path in paths:
+        found = sorted(path.rglob("*.npz")) if path.is_dir() else [path]
+        if not found:
+            raise FileError(f"there are no .npz clips in {path}")
+        files += found
+    return files
