@@ -1,0 +1,1 @@
+"""The motion prior, one person's filter, and the association of people."""

@@ -1,0 +1,110 @@
+"""One person's own copy of the prior, which learns how they move and how the sensor sees them."""
+
+import numpy as np
+
+from ..arrays import Array
+from ..compiled import kernel
+from .experts import Experts, condition
+from .layout import COORDINATES, HORIZON, N_JOINTS, SAMPLE
+from .linear import add_scaled
+from .samples import REACH, motion_at
+from .stance import deviation, stance_of
+
+# In seconds of the person's own movement: what the prior is worth, and what an expert remembers.
+PRIOR_WORTH = 0.3
+MEMORY = 30.0
+FAMILIARITY = 0.3  # What a second of use adds to an expert's weight.
+
+_INTERVAL = 0.06
+_CONDITION_INTERVAL = 0.09
+_FRAMES = 32
+_MAX_UNSEEN_SHARE = 0.07
+
+
+class Habits:
+    """Each expert moves towards the moments of the samples that it was responsible for.
+
+    Samples come from smoothed measurements, a moment late, so the filter never learns from its
+    own predictions. Memory is that of the prior and a fixed ring of frames.
+    """
+
+    def __init__(self, prior: Experts) -> None:
+        self._prior = prior
+        self.experts = Experts(*(part.copy() for part in prior))
+        self._experience = np.zeros(len(prior.weights))
+        self._unconditioned = np.zeros(len(prior.weights))
+        self._times = np.full(_FRAMES, -np.inf)
+        self._positions = np.zeros((_FRAMES, COORDINATES))
+        self._unseen = np.zeros(_FRAMES)
+        self._shares = np.zeros((_FRAMES, len(prior.weights)))
+        self._newest = 0
+        self._learned_at = self._conditioned_at = self._steady_since = -np.inf
+
+    def interrupt(self, time: float) -> None:
+        """The positions jump here, so no sample may span this time."""
+        self._steady_since = time
+
+    def record(self, time: float, positions: Array, n_unseen: int, shares: Array) -> None:
+        gap = time - self._times[self._newest]
+        if gap < (HORIZON + 2 * REACH) / (_FRAMES - 1):
+            return
+        if gap > REACH:
+            self.interrupt(time)
+        slot = self._newest = (self._newest + 1) % _FRAMES
+        self._times[slot], self._positions[slot] = time, positions
+        self._unseen[slot], self._shares[slot] = n_unseen, shares
+
+        sample_time = time - HORIZON - 0.1
+        if time - self._learned_at >= _INTERVAL and sample_time - REACH >= self._steady_since:
+            seconds, self._learned_at = min(time - self._learned_at, 2 * _INTERVAL), time
+            weights = (
+                _sample_weights(self._times, self._unseen, self._shares, sample_time) * seconds
+            )
+            sample = motion_at(self._times, self._positions, sample_time).ravel()
+            _learn(self.experts, self._prior, self._experience, weights, sample,
+                   PRIOR_WORTH, MEMORY, FAMILIARITY)  # fmt: skip
+            self._unconditioned += weights
+        # Conditioning costs most, so only the expert that has changed most gets it.
+        elif time - self._conditioned_at >= _CONDITION_INTERVAL:
+            self._condition_most_changed(time)
+        if time - self._conditioned_at >= 2 * _CONDITION_INTERVAL:
+            self._condition_most_changed(time)
+
+    def _condition_most_changed(self, time: float) -> None:
+        self._conditioned_at, index = time, int(self._unconditioned.argmax())
+        if self._unconditioned[index]:
+            condition(self.experts, index)
+            self._unconditioned[index] = 0
+
+
+@kernel
+def _sample_weights(times: Array, unseen: Array, shares: Array, time: float) -> Array:
+    """The experts' shares at `time`; nothing if too many joints since were only inferred."""
+    nearest, frames, total = 0, 0, 0.0
+    for slot in range(len(times)):
+        if times[slot] >= time - REACH:
+            frames, total = frames + 1, total + unseen[slot]
+        if abs(times[slot] - time) < abs(times[nearest] - time):
+            nearest = slot
+    return shares[nearest] * (1.0 if total <= _MAX_UNSEEN_SHARE * N_JOINTS * frames else 0.0)
+
+
+@kernel
+def _learn(
+    experts: Experts, prior: Experts, experience: Array, weights: Array, sample: Array,
+    prior_worth: float, memory: float, familiarity: float,
+) -> None:  # fmt: skip
+    stance = stance_of(sample)
+    for index in np.flatnonzero(weights):
+        experience[index] = min(experience[index] + weights[index], memory)
+        experts.weights[index] = prior.weights[index] + familiarity * experience[index]
+        step = weights[index] / (experience[index] + prior_worth)
+        # What is forgotten goes back to the prior, so a person who keeps still can still move.
+        renewal = step * prior_worth / (prior_worth + memory) * (experience[index] >= memory)
+        offset = deviation(stance, experts.frames[index], experts.centres[index])
+        add_scaled(experts.centres[index], step, offset)
+        for row in range(SAMPLE):  # Conditioning reads the lower triangle alone.
+            own, usual = experts.covariances[index, row], prior.covariances[index, row]
+            for column in range(row + 1):
+                moment = own[column] + step * offset[row] * offset[column]
+                own[column] = (1 - step) * moment + renewal * usual[column]

@@ -1,0 +1,45 @@
+"""What the tracker says of one person at one instant."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..arrays import Array
+from .layout import HORIZON
+
+STATUSES = np.array(["measured", "inferred", "rejected"])
+
+_FADE_TIME = 0.3  # Seconds in which movement beyond the prior's horizon dies away.
+
+
+@dataclass(frozen=True, eq=False)
+class Person:
+    """A snapshot, in the frame of the tracker's input.
+
+    Attributes:
+        id: Stays the same while the person is in view, and is never used again.
+        joints: (15, 3), metres.
+        velocity: (15, 3), metres a second.
+        covariance: (15, 3, 3), of each joint's position.
+        status: (15,) of "measured", "inferred" (not seen) or "rejected" (seen, but not believed).
+        is_operator: Whether the robot should obey this person.
+    """
+
+    id: int
+    joints: Array
+    velocity: Array
+    covariance: Array
+    status: Array
+    is_operator: bool
+    at_horizon: Array = field(repr=False)
+
+    def forecast(self, seconds: float) -> Array:
+        """(15, 3): where the joints are expected that much later."""
+        if not 0 <= seconds < math.inf:
+            raise ValueError(f"a forecast needs a finite time that is not negative, not {seconds}")
+        if seconds <= HORIZON:
+            bend = self.at_horizon - self.joints - HORIZON * self.velocity
+            return self.joints + seconds * self.velocity + (seconds / HORIZON) ** 2 * bend
+        glide = -_FADE_TIME * math.expm1((HORIZON - seconds) / _FADE_TIME)
+        return self.at_horizon + glide * (self.at_horizon - self.joints) / HORIZON

@@ -1,0 +1,131 @@
+"""The pose and motion prior: one geodesic mixture over poses, velocities and what follows them."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arrays import Array, Seed, unit
+from ..body import bones
+from ..body.joints import as_joints
+from ..body.level import OPTICAL_UP, level_rotation
+from ..mixture import Components, GeodesicMixture
+from ..mixture.components import normalised
+from ..storage import SHIPPED_MODELS, Format, PathLike
+from .experts import Experts, experts_of
+from .layout import COORDINATES, POSE, SAMPLE_SPACE
+from .samples import clip_motions, training_rows
+
+_FORMAT = Format("pose prior", version=1)
+
+_MIN_SAMPLES, _MAX_SAMPLES = 60, 60_000
+_SAMPLES_PER_COMPONENT, _MAX_COMPONENTS = 1200, 32
+_SWEEPS = 15
+# Radians, and metres a second twice: no sensor resolves less.
+_VARIANCE_FLOOR = np.repeat([0.03, 0.015, 0.005], [POSE, COORDINATES, COORDINATES]) ** 2
+
+
+class PosePrior:
+    """How people stand and move, whatever their place and heading."""
+
+    def __init__(self, mixture: Components) -> None:
+        self.mixture = mixture
+
+    @classmethod
+    def load(cls, path: PathLike | None = None) -> "PosePrior":
+        """The prior in `path`, or the shipped one."""
+        with _FORMAT.reading(path or SHIPPED_MODELS / "pose_prior.npz") as arrays:
+            return cls(Components.from_arrays(SAMPLE_SPACE, arrays))
+
+    def save(self, path: PathLike) -> None:
+        _FORMAT.write(path, self.mixture.to_arrays())
+
+    @classmethod
+    def fit(
+        cls,
+        clips: Iterable[ArrayLike],
+        up: ArrayLike = OPTICAL_UP,
+        times: Sequence[ArrayLike] | None = None,
+        n_components: int | None = None,
+        random_state: Seed = 0,
+        progress: bool = False,
+    ) -> "PosePrior":
+        """Learn from clips (T, 15, 3). `times` has each clip's seconds; None means 30 Hz."""
+        rng = np.random.default_rng(random_state)
+        rows = sample_rows(clips, up, times, rng)
+        if n_components is None:
+            n_components = int(np.clip(len(rows) // _SAMPLES_PER_COMPONENT, 1, _MAX_COMPONENTS))
+        mixture = GeodesicMixture(
+            SAMPLE_SPACE, n_components, max_iter=_SWEEPS, random_state=rng,
+            reg_covar=_VARIANCE_FLOOR, progress="Fitting the prior" if progress else None,
+        )  # fmt: skip
+        return cls(mixture.fit(rows).components_)
+
+    def score_samples(self, joints: ArrayLike, up: ArrayLike = OPTICAL_UP) -> Array:
+        """The log density of each pose (T, 15, 3); NaN where a joint is missing."""
+        directions = bones.pose_directions(as_joints(joints, ndim=3) @ level_rotation(up).T)
+        rows = directions.reshape(len(directions), 3 * bones.N_BONES)
+        scores, whole = np.full(len(rows), np.nan), ~np.isnan(rows).any(axis=1)
+        scores[whole] = normalised(self._poses.weighted_log_densities(rows[whole]))[1]
+        return scores
+
+    def sample(
+        self, n_samples: int = 1, up: ArrayLike = OPTICAL_UP, random_state: Seed = None
+    ) -> Array:
+        """Random poses (n, 15, 3) of an average adult, with the pelvis at the origin."""
+        rows, _ = self._poses.sample(n_samples, np.random.default_rng(random_state))
+        return bones.posed(rows.reshape(n_samples, bones.N_BONES, 3)) @ level_rotation(up)
+
+    def completed(self, joints: Array) -> tuple[Array, Array]:
+        """One pose in a level frame with its NaN joints filled in, and its bone lengths."""
+        vectors = bones.to_bones(joints)
+        lengths = np.linalg.norm(vectors[1:], axis=1)
+        known = lengths > 0.01
+        size = np.median((lengths / bones.TYPICAL_LENGTHS)[known]) if known.any() else 1.0
+        lengths = np.where(known, lengths, size * bones.TYPICAL_LENGTHS)
+        missing = [joint for joint in bones.INDEPENDENT_JOINTS if np.isnan(joints[joint, 0])]
+        if not missing:
+            return joints, lengths
+
+        turn = bones.turns(bones.headings(vectors[None]))[0]
+        directions = unit(vectors[1:]) @ turn
+        guesses = self._poses
+        if known.any():
+            guesses = guesses.conditional(np.flatnonzero(known).tolist(), directions[known].ravel())
+        directions[~known] = unit((guesses.weights @ guesses.means).reshape(-1, 3))
+        # Place the missing joints so that all bones come nearest to those directions.
+        result, from_joints = np.nan_to_num(joints), bones.BONES_FROM_JOINTS[1:]
+        remainder = lengths[:, None] * directions @ turn.T - from_joints @ result
+        result[missing] = np.linalg.lstsq(from_joints[:, missing], remainder, rcond=None)[0]
+        return result, lengths
+
+    @cached_property
+    def experts(self) -> Experts:
+        """The mixture in the form that the filter reads."""
+        return experts_of(self.mixture)
+
+    @cached_property
+    def _poses(self) -> Components:
+        return self.mixture.marginal(range(bones.N_BONES))
+
+
+def sample_rows(
+    clips: Iterable[ArrayLike],
+    up: ArrayLike,
+    times: Sequence[ArrayLike] | None,
+    rng: np.random.Generator,
+) -> Array:
+    """The points that a prior is fitted to."""
+    joints = [as_joints(clip, ndim=3) @ level_rotation(up).T for clip in clips]
+    if times is None:
+        times = [np.arange(len(clip)) / 30 for clip in joints]
+    if [np.shape(each) for each in times] != [(len(clip),) for clip in joints]:
+        raise ValueError("times needs one number for each frame of each clip")
+    motions = [clip_motions(np.asarray(t, float), j) for t, j in zip(times, joints, strict=True)]
+    if (usable := sum(map(len, motions))) < _MIN_SAMPLES:
+        raise ValueError(
+            f"only {usable} frames are usable, and a prior needs {_MIN_SAMPLES}; "
+            "record longer, at 10 Hz or more, with the whole body in view"
+        )
+    return training_rows(np.concatenate(motions), _MAX_SAMPLES, rng)
