@@ -1,0 +1,1 @@
+"""Key poses: two-level clustering, names, and online labelling."""
