@@ -1,0 +1,37 @@
+"""`geodesic-pose`. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import sys
+from itertools import takewhile
+
+import typer
+
+from .demo import demo
+from .replay import replay
+from .simulate import simulate
+from .train_poses import train_poses
+from .train_prior import train_prior
+
+app = typer.Typer(
+    help="Steady skeletons and key poses from a Kinect.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (demo, replay, simulate, train_prior, train_poses):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        # What follows --ros-args is for rclpy, which reads it from sys.argv itself.
+        app(list(takewhile("--ros-args".__ne__, sys.argv[1:])), prog_name="geodesic-pose")
+    except ValueError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except ModuleNotFoundError as error:
+        if not (error.name or "").endswith(("rclpy", "_msgs", "_interfaces")):
+            raise
+        sys.exit(
+            "error: this command needs ROS 2; source it, or install this package's [ros] extra"
+        )

@@ -1,0 +1,22 @@
+from typing import Annotated
+
+from typer import Option
+
+from .options import Output, RandomSeed, Recordings, training_clips
+
+
+def train_poses(
+    recordings: Recordings,
+    output: Output,
+    clusters: Annotated[
+        int | None, Option(min=1, help="By default, message length chooses.")
+    ] = None,
+    seed: RandomSeed = 0,
+) -> None:
+    """Find the key poses in unlabelled recordings."""
+    from ..keyposes.model import KeyPoses
+
+    joints = [clip.level_joints() for clip in training_clips(recordings, output)]
+    poses = KeyPoses.fit(joints, (0, 0, 1), clusters, seed, progress=True)
+    poses.save(output)
+    print(f"Wrote the model {poses.hash}, of {poses.n_clusters} clusters, to {output}")

@@ -1,0 +1,23 @@
+from typing import Annotated
+
+from typer import Option
+
+from .options import Output, RandomSeed, Recordings, training_clips
+
+
+def train_prior(
+    recordings: Recordings,
+    output: Output,
+    components: Annotated[
+        int | None, Option(min=1, help="By default one for each 1200 samples, up to 32.")
+    ] = None,
+    seed: RandomSeed = 0,
+) -> None:
+    """Learn a pose and motion prior for the tracker."""
+    from ..tracking.prior import PosePrior
+
+    clips = training_clips(recordings, output)
+    joints, times = [clip.level_joints() for clip in clips], [clip.time for clip in clips]
+    prior = PosePrior.fit(joints, (0, 0, 1), times, components, seed, progress=True)
+    prior.save(output)
+    print(f"Wrote a prior of {len(prior.mixture)} components to {output}")

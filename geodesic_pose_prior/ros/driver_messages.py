@@ -1,0 +1,52 @@
+"""Messages as the Azure Kinect driver builds them."""
+
+import array
+
+import numpy as np
+from builtin_interfaces.msg import Duration
+from geometry_msgs.msg import Pose, Vector3
+from sensor_msgs.msg import CameraInfo, Image
+from std_msgs.msg import ColorRGBA, Header
+from visualization_msgs.msg import Marker, MarkerArray
+
+from ..arrays import Array
+from ..depth.frame import DepthFrame
+from ..drivers.azure import IDS_PER_BODY
+from .poses import points
+
+_LOOK = {
+    "type": Marker.SPHERE,
+    "scale": Vector3(x=0.05, y=0.05, z=0.05),
+    "color": ColorRGBA(g=1.0, a=1.0),
+    "lifetime": Duration(nanosec=250_000_000),
+}
+
+
+def body_markers(header: Header, bodies: dict[int, Array]) -> MarkerArray:
+    markers = [
+        Marker(
+            header=header, id=body * IDS_PER_BODY + int(index), pose=Pose(position=point), **_LOOK
+        )
+        for body, rows in bodies.items()
+        for index, point in zip(rows[:, 0], points(rows[:, 1:]), strict=True)
+    ]
+    return MarkerArray(markers=markers)
+
+
+def depth_image(header: Header, depth: DepthFrame) -> Image:
+    height, width = depth.metres.shape
+    readable = (depth.metres > 0) & (depth.metres < 65)
+    millimetres = (np.where(readable, depth.metres, 0) * 1000 + 0.5).astype("<u2")
+    return Image(
+        header=header, height=height, width=width, encoding="16UC1", step=2 * width,
+        data=array.array("B", millimetres.tobytes()),
+    )  # fmt: skip
+
+
+def camera_info(header: Header, depth: DepthFrame) -> CameraInfo:
+    height, width = depth.metres.shape
+    return CameraInfo(
+        header=header, height=height, width=width, distortion_model="rational_polynomial",
+        d=depth.distortion.tolist(), k=depth.camera_matrix.ravel(), r=np.eye(3).ravel(),
+        p=(depth.camera_matrix @ np.eye(3, 4)).ravel(),
+    )  # fmt: skip

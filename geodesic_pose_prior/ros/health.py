@@ -1,0 +1,86 @@
+"""What a node says of itself, in the log and on `/diagnostics`."""
+
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.node import Node
+
+from ..drivers.images import stamp_seconds
+from .freshness import Freshness
+from .stamps import header_at, now
+from .topics import Output, every
+
+_PERIOD = 1.0
+_GRACE = 3.0  # Seconds for the other nodes to start and be discovered.
+_LINGER = 3.0  # Seconds for which a problem stays on show.
+_QUIET = 60.0  # Seconds that a problem must stay away before it is logged anew.
+_LOW_RATE = 8.0
+
+
+class Health:
+    """Watches one input topic. `check` is called once a second, to add the node's own findings."""
+
+    def __init__(
+        self, node: Node, topic: str, remedy: str, max_age: float,
+        check: Callable[[], None] = lambda: None,
+    ) -> None:  # fmt: skip
+        self.summary = "running"
+        self._node, self._remedy, self._check = node, remedy, check
+        self._topic = node.resolve_topic_name(topic)
+        self._freshness = Freshness(max_age)
+        self._problems: dict[str, tuple[str, float]] = {}
+        self._started = self._counted_since = time.monotonic()
+        self._frames, self._rate, self._delay = 0, 0.0, 0.0
+        self._output = Output(node, DiagnosticArray, "/diagnostics")
+        every(node, _PERIOD, self._publish)
+
+    @property
+    def is_stale(self) -> bool:
+        return self._freshness.fault(time.monotonic()) is not None
+
+    def accepts(self, header: Any) -> bool:
+        """Count one input frame, and say whether it is fresh."""
+        stamp = stamp_seconds(header)
+        self._frames, self._delay = self._frames + 1, now(self._node) - stamp
+        return self._freshness.accepts(time.monotonic(), stamp, self._delay)
+
+    def report(self, subject: str, problem: str) -> None:
+        """Show a problem. It is logged once, however often it recurs."""
+        moment = time.monotonic()
+        if subject not in self._problems or moment - self._problems[subject][1] > _QUIET:
+            self._node.get_logger().warning(problem)
+        self._problems[subject] = problem, moment
+
+    def _publish(self) -> None:
+        moment = time.monotonic()
+        if moment - self._counted_since > _PERIOD / 2:
+            self._rate = self._frames / (moment - self._counted_since)
+            self._frames, self._counted_since = 0, moment
+        fault = self._freshness.fault(moment)
+        if fault and moment - self._started > _GRACE:
+            if self._node.count_publishers(self._topic):
+                self.report(fault, f"{self._topic} {fault}; check its publisher and the CPU load")
+            else:
+                self.report("publisher", f"{self._topic} has no publisher; {self._remedy}")
+        self._check()
+        self._output.send(self._message, moment, fault is not None)
+
+    def _message(self, moment: float, is_stale: bool) -> DiagnosticArray:
+        problems = [text for text, when in self._problems.values() if moment - when < _LINGER]
+        summary = f"waiting for {self._topic}" if is_stale else self.summary
+        if not is_stale and self._rate < _LOW_RATE:
+            summary += "; the rate is low, so quick movements are missed"
+        level = DiagnosticStatus.WARN if problems else DiagnosticStatus.OK
+        status = DiagnosticStatus(
+            level=DiagnosticStatus.ERROR if is_stale else level,
+            name=self._node.get_fully_qualified_name(),
+            message="; ".join(problems) or summary,
+            values=key_values({"rate_hz": f"{self._rate:.1f}", "delay_s": f"{self._delay:.3f}"}),
+        )
+        return DiagnosticArray(header=header_at(now(self._node)), status=[status])
+
+
+def key_values(values: Mapping[str, object]) -> list[KeyValue]:
+    return [KeyValue(key=key, value=str(value)) for key, value in values.items()]

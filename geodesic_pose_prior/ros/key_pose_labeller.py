@@ -1,0 +1,85 @@
+"""The node that names each person's pose."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import PoseStamped
+from rclpy.node import Node
+from sensor_msgs.msg import PointCloud2
+from std_msgs.msg import Header, Int32, String
+
+from ..drivers.images import stamp_seconds
+from ..keyposes.crowd import Crowd, KeyPose
+from ..keyposes.labeller import LabellerSettings
+from ..keyposes.model import KeyPoses
+from ..keyposes.names import NO_DATA, NONE
+from ..keyposes.pointing import pointing_ray
+from ..settings import setting
+from . import markers, poses
+from .clouds import decode_people_and_up
+from .health import Health
+from .labels import encode_key_poses, no_data
+from .parameters import InputSettings, declare
+from .stamps import header_at, now
+from .topics import INPUT_QUEUE, Output, every
+
+
+@dataclass(frozen=True)
+class LabellerNodeSettings(InputSettings):
+    model: str = setting("", "A file from `geodesic-pose train-poses`. Empty is the shipped model.")
+
+
+class KeyPoseLabeller(Node):
+    def __init__(self) -> None:
+        super().__init__("key_pose_labeller")
+        settings, labelling = declare(self, LabellerNodeSettings), declare(self, LabellerSettings)
+        model = KeyPoses.load(settings.model)
+        # Once now, so that no frame waits for compilation.
+        model.labeller().update(0.0, np.random.default_rng(0).normal(size=(15, 3)))
+        poses.ray(Header(), np.zeros(3), np.array([1.0, 0, 0]))
+        self._crowd = Crowd(model, labelling)
+
+        self._name = Output(self, String, "operator/key_pose")
+        self._cluster = Output(self, Int32, "operator/key_pose_cluster")
+        self._pointing = Output(self, PoseStamped, "operator/pointing")
+        self._key_poses = Output(self, DiagnosticArray, "key_poses")
+        self._events = Output(self, DiagnosticArray, "key_pose_events", queue=100)
+        self._markers = markers.MarkerOutput(self, "key_pose_markers")
+        self._health = Health(self, "people", "start pose_tracker", settings.max_age)
+        self._health.summary = f"labelling with the model {self._crowd.model_hash}"
+        self.create_subscription(PointCloud2, "people", self._on_people, INPUT_QUEUE)
+        every(self, 0.2, self._say_no_data_if_stale)
+
+    def _on_people(self, cloud: PointCloud2) -> None:
+        try:
+            people, up = decode_people_and_up(cloud)
+        except ValueError as error:
+            self._health.report("people", f"ignoring bad people: {error}")
+            return
+        header = cloud.header
+        if not self._health.accepts(header):
+            return
+        seen = {p.id: np.where((p.status == "measured")[:, None], p.joints, np.nan) for p in people}
+        operator = next((person.id for person in people if person.is_operator), None)
+        key_poses, events = self._crowd.update(stamp_seconds(header), seen, operator, up)
+        self._publish(header, key_poses, events, without_operator=NONE)
+        if operator is not None and (ray := pointing_ray(seen[operator], up)):
+            self._pointing.send(poses.ray, header, *ray)
+        self._markers.show(markers.labels, header, people, key_poses, up)
+
+    def _say_no_data_if_stale(self) -> None:
+        if self._health.is_stale:
+            nobody, endings = [no_data(self._crowd.model_hash)], self._crowd.clear(NO_DATA)
+            self._publish(header_at(now(self)), nobody, endings, without_operator=NO_DATA)
+            self._markers.clear()
+
+    def _publish(
+        self, header: Header, key_poses: list[KeyPose], events: list[KeyPose], without_operator: str
+    ) -> None:
+        operator = next((pose for pose in key_poses if pose.is_operator), None)
+        self._name.send(String, data=operator.name if operator else without_operator)
+        self._cluster.send(Int32, data=operator.cluster if operator else -1)
+        self._key_poses.send(encode_key_poses, header, key_poses)
+        if events:
+            self._events.send(encode_key_poses, header, events)

@@ -1,0 +1,101 @@
+"""Publishes captures at their own pace, as the Azure Kinect driver would."""
+
+import itertools
+import math
+import os
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from rclpy.exceptions import NameValidationException
+from rclpy.node import Node
+from sensor_msgs.msg import CameraInfo, Image, PointCloud2
+from visualization_msgs.msg import MarkerArray
+
+from ..body.joints import Skeleton
+from ..drivers import azure
+from ..drivers.capture import Capture
+from . import driver_messages
+from .clouds import encode_skeletons
+from .runtime import Spinner, ros_context
+from .stamps import header_at
+from .topics import Output
+
+LARGE_IMAGES_PROFILE = Path(__file__).with_name("large_images.xml")
+
+_PIPELINE_OUTPUTS = ("skeletons", "people", "key_poses")
+_DISCOVERY_TIME = 1.0
+_LOOP_PAUSE = 2.5  # Seconds: longer than a track survives, so each pass starts afresh.
+
+
+class Playback(Node):
+    def __init__(self, name: str, namespace: str) -> None:
+        super().__init__(name, namespace=namespace)
+        self.bodies = Output(self, MarkerArray, azure.SKELETON_TOPIC)
+        self._depth = Output(self, Image, azure.DEPTH_TOPIC, queue=2)
+        self._info = Output(self, CameraInfo, azure.CAMERA_INFO_TOPIC)
+        self._truth = Output(self, PointCloud2, "truth")
+
+    def publish(self, capture: Capture, stamp: float) -> None:
+        header = header_at(stamp, capture.frame)
+        if capture.depth is not None:
+            self._info.send(driver_messages.camera_info, header, capture.depth)
+            self._depth.send(driver_messages.depth_image, header, capture.depth)
+        if capture.bodies is not None:
+            self.bodies.send(driver_messages.body_markers, header, capture.bodies)
+        if capture.truth:
+            truth = [Skeleton(id, joints) for id, joints in capture.truth.items()]
+            self._truth.send(encode_skeletons, header, truth)
+
+    def pipeline_is_up(self) -> bool:
+        return all(self.count_publishers(self.resolve_topic_name(t)) for t in _PIPELINE_OUTPUTS)
+
+
+def play(
+    source: Callable[[], Iterable[Capture]], name: str, namespace: str, loop: bool, wait: bool
+) -> None:
+    """With `wait`, hold the first frame until all three nodes are up."""
+    # Humble reads the first name, and Kilted the second. A user's own profile stays in force.
+    if not {"FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"} & set(os.environ):
+        legacy = os.environ.get("ROS_DISTRO") in ("humble", "iron", "jazzy")
+        os.environ[f"FAST{'RTPS' if legacy else 'DDS'}_DEFAULT_PROFILES_FILE"] = str(
+            LARGE_IMAGES_PROFILE
+        )
+    next(iter(source()), None)  # A bad file is refused before any waiting.
+    with ros_context():
+        try:
+            node = Playback(name, namespace)
+        except NameValidationException as error:
+            raise ValueError(str(error)) from error
+        spinner = Spinner(node)
+        node.get_logger().info(f"publishing on {node.resolve_topic_name(azure.SKELETON_TOPIC)}")
+        if wait:
+            spinner.spin_until(lambda: node.bodies.is_wanted and node.pipeline_is_up())
+        for pause in itertools.chain(
+            [_DISCOVERY_TIME], itertools.repeat(_LOOP_PAUSE) if loop else []
+        ):
+            if not _one_pass(node, spinner, source(), time.time() + pause):
+                break
+        else:
+            node.get_logger().info("finished")
+            _sleep_until(spinner, time.time() + 0.3)  # Lets the last frames be delivered.
+        node.destroy_node()
+
+
+def _one_pass(node: Playback, spinner: Spinner, captures: Iterable[Capture], start: float) -> bool:
+    """Stamps keep their spacing, and move to the present."""
+    shift, latest = math.nan, -math.inf
+    for capture in captures:
+        if math.isnan(shift) or not -5 < capture.stamp + shift - latest < 60:
+            shift = max(start, latest) - capture.stamp  # The first frame, or the recording jumps.
+        latest = max(latest, capture.stamp + shift)
+        if not _sleep_until(spinner, latest):
+            return False
+        node.publish(capture, capture.stamp + shift)
+    return True
+
+
+def _sleep_until(spinner: Spinner, moment: float) -> bool:
+    spinner.spin_until(lambda: moment - time.time() < 0.1, poll=0.05)
+    time.sleep(0 if spinner.stopped else max(moment - time.time(), 0))
+    return not spinner.stopped

@@ -1,0 +1,36 @@
+"""The nodes' entry points. They prepare the process before anything heavy is imported."""
+
+import os
+import signal
+import sys
+from functools import partial
+from importlib import import_module
+
+NODES = ("kinect_bridge", "pose_tracker", "key_pose_labeller")
+REFUSED = 2  # The exit code for a bad model or parameter.
+
+
+def run(name: str) -> int:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: os._exit(0))  # Start-up has nothing to save.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # The matrices are small, and idle threads spin.
+    from rclpy.logging import get_logger
+
+    from .runtime import Spinner, ros_context
+
+    make_node = getattr(import_module(f".{name}", __package__), name.title().replace("_", ""))
+    try:
+        with ros_context():
+            node = make_node()
+            Spinner(node).spin_until(lambda: False)
+            node.destroy_node()
+    except ValueError as error:
+        get_logger(name).fatal(str(error))
+        return REFUSED
+    return 0
+
+
+kinect_bridge, pose_tracker, key_pose_labeller = (partial(run, name) for name in NODES)
+
+if __name__ == "__main__":
+    sys.exit(run(sys.argv[1]))

@@ -1,0 +1,66 @@
+"""Publishing only what somebody wants, and subscribing in the way that a publisher needs."""
+
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.timer import Timer
+
+# A few frames ride out a hiccup; a longer backlog is dropped, oldest first.
+INPUT_QUEUE = 5
+
+
+class Output:
+    """A reliable, volatile topic whose messages are built only for a subscriber."""
+
+    def __init__(self, node: Node, kind: type, topic: str, queue: int = 10) -> None:
+        self._publisher: Any = node.create_publisher(kind, topic, queue)
+
+    @property
+    def is_wanted(self) -> bool:
+        return bool(self._publisher.get_subscription_count())
+
+    def send(self, build: Callable[..., Any], *arguments: Any, **fields: Any) -> None:
+        if self.is_wanted:
+            self._publisher.publish(build(*arguments, **fields))
+
+
+class DriverInput:
+    """Subscribes with the publisher's own reliability.
+
+    A best-effort subscriber loses large images, and a reliable one hears no best-effort driver.
+    """
+
+    def __init__(self, node: Node, kind: type, topic: str, callback: Callable[[Any], None]) -> None:
+        self._node, self._kind, self._topic, self._callback = node, kind, topic, callback
+        self._subscribe(ReliabilityPolicy.RELIABLE)
+        self.name: str = self._subscription.topic_name
+        self.has_publisher = False
+        every(node, 0.25, self._match)
+
+    def _match(self) -> None:
+        offers = {
+            p.qos_profile.reliability for p in self._node.get_publishers_info_by_topic(self.name)
+        }
+        self.has_publisher = bool(offers)
+        lossy = ReliabilityPolicy.BEST_EFFORT
+        wanted = lossy if lossy in offers else ReliabilityPolicy.RELIABLE
+        if offers and wanted != self._reliability:
+            self._node.destroy_subscription(self._subscription)
+            self._subscribe(wanted)
+
+    def _subscribe(self, reliability: ReliabilityPolicy) -> None:
+        profile, self._reliability = (
+            QoSProfile(depth=INPUT_QUEUE, reliability=reliability),
+            reliability,
+        )
+        self._subscription = self._node.create_subscription(
+            self._kind, self._topic, self._callback, profile
+        )
+
+
+def every(node: Node, seconds: float, callback: Callable[[], None]) -> Timer:
+    """A timer on the steady clock, which runs on while simulated time stands still."""
+    return node.create_timer(seconds, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
