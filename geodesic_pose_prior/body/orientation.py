@@ -73,11 +73,23 @@ def joint_angles(frames: Array) -> list[float]:
     return angles
 
 
+@kernel
 def quaternions(frames: Array) -> Array:
-    """Rotation matrices as (x, y, z, w)."""
-    from scipy.spatial.transform import Rotation
-
-    return Rotation.from_matrix(frames).as_quat()
+    """Rotations (N, 3, 3) as (x, y, z, w). SciPy's would cost each node 20 MB."""
+    result = np.empty((len(frames), 4))
+    for index, m in enumerate(frames):
+        # Four times q q'. Its row with the largest diagonal entry is the best conditioned.
+        outer, trace = np.empty((4, 4)), m[0, 0] + m[1, 1] + m[2, 2]
+        outer[3, 3], best = 1 + trace, 3
+        for a in range(3):
+            b, c = (a + 1) % 3, (a + 2) % 3
+            outer[a, a] = 1 + 2 * m[a, a] - trace
+            outer[a, b] = outer[b, a] = m[a, b] + m[b, a]
+            outer[a, 3] = outer[3, a] = m[c, b] - m[b, c]
+            best = a if outer[a, a] > outer[best, best] else best
+        for part in range(4):
+            result[index, part] = outer[best, part] / (2 * math.sqrt(outer[best, best]))
+    return result
 
 
 @kernel

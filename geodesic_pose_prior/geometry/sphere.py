@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array
-from ..compiled import broadcasting, kernel
+from ..compiled import kernel
 from .manifold import Manifold
 
 # t / sin t diverges at the antipode, where it would make the farthest point the likeliest.
@@ -36,14 +36,15 @@ class Sphere(Manifold):
         return self.n + 1
 
     def log(self, base: Array, points: Array) -> Array:
-        return _log(base, points)[..., 1:]
+        return _paired(base, points, as_log=True)
 
     def exp(self, base: Array, tangents: Array) -> Array:
         angle = np.linalg.norm(tangents, axis=-1, keepdims=True)
         return np.cos(angle) * base + np.sinc(angle / np.pi) * self.vectors(base, tangents)
 
     def log_stretch(self, tangents: Array) -> Array:
-        return (self.n - 1) * _log_stretch(tangents)[..., 0]
+        rows = np.ascontiguousarray(tangents, dtype=float).reshape(-1, self.n)
+        return (self.n - 1) * _log_stretches(rows).reshape(tangents.shape[:-1])
 
     def contains(self, points: Array) -> Array:
         return np.abs(np.linalg.norm(points, axis=-1) - 1) < 1e-3
@@ -54,7 +55,8 @@ class Sphere(Manifold):
 
     def frame(self, base: Array) -> Array:
         """The local frame's axes as rows: `base`, then its tangent basis."""
-        return _to_local(base[..., None, :], np.eye(self.ambient_dim)).swapaxes(-1, -2)
+        basis = _paired(base[..., None, :], np.eye(self.ambient_dim), as_log=False)
+        return np.concatenate([base[..., None, :], basis.swapaxes(-1, -2)], axis=-2)
 
 
 @kernel
@@ -63,41 +65,53 @@ def angle_per_sine(cosine: float, sine: float) -> float:
     return math.atan2(sine, cosine) / sine if sine > 1e-150 else 1.0
 
 
+def _paired(bases: Array, vectors: Array, as_log: bool) -> Array:
+    """Each vector's tangent coordinates at its base, or its Log. Leading axes broadcast."""
+    shape = np.broadcast_shapes(bases.shape[:-1], vectors.shape[:-1])
+
+    def with_three_batch_axes(array: Array) -> Array:
+        if len(shape) > 3:
+            array = np.broadcast_to(array, (*shape, array.shape[-1]))
+            array = array.reshape(-1, *array.shape[-3:])
+        return np.require(array, float, ("C", "W")).reshape((1,) * (4 - array.ndim) + array.shape)
+
+    first, second = with_three_batch_axes(bases), with_three_batch_axes(vectors)
+    result = np.empty((*np.broadcast_shapes(first.shape, second.shape)[:3], first.shape[3] - 1))
+    _tangents(first, second, as_log, result)
+    return result.reshape(*shape, result.shape[3])
+
+
 @kernel
-def _reflection(base: Array, vector: Array) -> tuple[float, float]:
-    """Local coordinate 0 of `vector`, and the multiple of `base` to take from its others."""
-    along = 0.0
-    for axis in range(len(base)):
-        along += base[axis] * vector[axis]
-    return along, (along + (vector[0] if base[0] >= 0 else -vector[0])) / (1.0 + abs(base[0]))
+def _tangents(bases: Array, vectors: Array, as_log: bool, result: Array) -> None:
+    for i, j, k in np.ndindex(result.shape[:3]):
+        # An axis of length one is shared.
+        base = bases[i * (len(bases) > 1), j * (bases.shape[1] > 1), k * (bases.shape[2] > 1)]
+        vector = vectors[
+            i * (len(vectors) > 1), j * (vectors.shape[1] > 1), k * (vectors.shape[2] > 1)
+        ]
+        cosine = squared_sine = 0.0
+        for axis in range(len(base)):
+            cosine += base[axis] * vector[axis]
+        share = (cosine + (vector[0] if base[0] >= 0 else -vector[0])) / (1.0 + abs(base[0]))
+        for axis in range(1, len(base)):
+            result[i, j, k, axis - 1] = vector[axis] - share * base[axis]
+            squared_sine += result[i, j, k, axis - 1] ** 2
+        if as_log:
+            scale = angle_per_sine(cosine, math.sqrt(squared_sine))
+            for axis in range(len(base) - 1):
+                result[i, j, k, axis] *= scale
+            if cosine < 0 and squared_sine < 1e-300:
+                result[i, j, k, 0] = math.pi  # Every direction reaches the antipode.
 
 
-@broadcasting("(n),(n)->(n)")
-def _to_local(base: Array, vector: Array, local: Array) -> None:
-    local[0], share = _reflection(base, vector)
-    for axis in range(1, len(base)):
-        local[axis] = vector[axis] - share * base[axis]
-
-
-@broadcasting("(n),(n)->(n)")
-def _log(base: Array, point: Array, tangent: Array) -> None:
-    cosine, share = _reflection(base, point)
-    squared_sine = 0.0
-    for axis in range(1, len(base)):
-        tangent[axis] = point[axis] - share * base[axis]
-        squared_sine += tangent[axis] ** 2
-    scale = angle_per_sine(cosine, math.sqrt(squared_sine))
-    tangent[0] = 0.0
-    for axis in range(1, len(base)):
-        tangent[axis] *= scale
-    if cosine < 0 and squared_sine < 1e-300:
-        tangent[1] = math.pi  # Every direction reaches the antipode.
-
-
-@broadcasting("(n)->(n)")
-def _log_stretch(tangent: Array, result: Array) -> None:
-    squared = 0.0
-    for axis in range(len(tangent)):
-        squared += tangent[axis] ** 2
-    angle = min(math.sqrt(squared), _MAX_STRETCH_ANGLE)
-    result[0] = math.log(angle / math.sin(angle)) if angle > 1e-9 else 0.0
+@kernel
+def _log_stretches(tangents: Array) -> Array:
+    result = np.zeros(len(tangents))
+    for row in range(len(tangents)):
+        squared = 0.0
+        for axis in range(tangents.shape[1]):
+            squared += tangents[row, axis] ** 2
+        angle = min(math.sqrt(squared), _MAX_STRETCH_ANGLE)
+        if angle > 1e-9:
+            result[row] = math.log(angle / math.sin(angle))
+    return result

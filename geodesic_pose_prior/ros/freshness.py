@@ -2,6 +2,8 @@
 
 import math
 
+FAULTS = SILENT, BEHIND = "is silent", "has fallen behind its usual delay"
+
 _LOOP_STEP = 0.5  # Seconds. A stamp that steps back further starts a new stretch of time.
 # A delay that has stayed within this many seconds for that many is the new usual one.
 _STEADY_SPREAD, _STEADY_TIME = 0.5, 10.0
@@ -33,5 +35,5 @@ class Freshness:
     def fault(self, now: float) -> str | None:
         """Why the input is stale, or None."""
         if now - self._arrived > self._max_age:
-            return "is silent"
-        return "has fallen behind its usual delay" if self._excess > self._max_age else None
+            return SILENT
+        return BEHIND if self._excess > self._max_age else None

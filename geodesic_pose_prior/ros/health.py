@@ -8,7 +8,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
 from ..drivers.images import stamp_seconds
-from .freshness import Freshness
+from .freshness import FAULTS, Freshness
 from .stamps import header_at, now
 from .topics import Output, every
 
@@ -59,6 +59,8 @@ class Health:
             self._rate = self._frames / (moment - self._counted_since)
             self._frames, self._counted_since = 0, moment
         fault = self._freshness.fault(moment)
+        for cause in set(self._problems) & {*FAULTS, "publisher"}:
+            self._problems[cause] = "", self._problems[cause][1]
         if fault and moment - self._started > _GRACE:
             if self._node.count_publishers(self._topic):
                 self.report(fault, f"{self._topic} {fault}; check its publisher and the CPU load")
@@ -68,7 +70,9 @@ class Health:
         self._output.send(self._message, moment, fault is not None)
 
     def _message(self, moment: float, is_stale: bool) -> DiagnosticArray:
-        problems = [text for text, when in self._problems.values() if moment - when < _LINGER]
+        problems = [
+            text for text, when in self._problems.values() if text and moment - when < _LINGER
+        ]
         summary = f"waiting for {self._topic}" if is_stale else self.summary
         if not is_stale and self._rate < _LOW_RATE:
             summary += "; the rate is low, so quick movements are missed"

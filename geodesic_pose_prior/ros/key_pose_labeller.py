@@ -34,11 +34,7 @@ class KeyPoseLabeller(Node):
     def __init__(self) -> None:
         super().__init__("key_pose_labeller")
         settings, labelling = declare(self, LabellerNodeSettings), declare(self, LabellerSettings)
-        model = KeyPoses.load(settings.model)
-        # Once now, so that no frame waits for compilation.
-        model.labeller().update(0.0, np.random.default_rng(0).normal(size=(15, 3)))
-        poses.ray(Header(), np.zeros(3), np.array([1.0, 0, 0]))
-        self._crowd = Crowd(model, labelling)
+        self._crowd = Crowd(KeyPoses.load(settings.model), labelling)
 
         self._name = Output(self, String, "operator/key_pose")
         self._cluster = Output(self, Int32, "operator/key_pose_cluster")
@@ -50,6 +46,12 @@ class KeyPoseLabeller(Node):
         self._health.summary = f"labelling with the model {self._crowd.model_hash}"
         self.create_subscription(PointCloud2, "people", self._on_people, INPUT_QUEUE)
         every(self, 0.2, self._say_no_data_if_stale)
+
+    @staticmethod
+    def warm_up() -> None:
+        """Run every kernel once, so that no frame waits for compilation."""
+        KeyPoses.load().labeller().update(0.0, np.random.default_rng(0).normal(size=(15, 3)))
+        poses.ray(Header(), np.zeros(3), np.array([1.0, 0, 0]))
 
     def _on_people(self, cloud: PointCloud2) -> None:
         try:

@@ -58,6 +58,10 @@ class KinectBridge(Node):
             DriverInput(self, CameraInfo, azure.CAMERA_INFO_TOPIC, self._on_info)
         DriverInput(self, MarkerArray, azure.SKELETON_TOPIC, self._on_bodies)
 
+    @staticmethod
+    def warm_up() -> None:
+        """Nothing here is compiled."""
+
     def _on_bodies(self, message: MarkerArray) -> None:
         self._publish_waiting()
         skeletons, refusals = azure.read_skeletons(azure.group_markers(message.markers))

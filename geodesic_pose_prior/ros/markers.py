@@ -70,14 +70,14 @@ def raw_skeletons(header: Header, skeletons: Sequence[Skeleton]) -> Iterable[Mar
             _RAW if value >= TRUSTED else _DISTRUSTED for value in skeleton.confidence[links]
         ]
         if len(links):
-            yield _lines(header, "raw", skeleton.id, skeleton.joints[links], 0.012, _RAW, colours)
+            yield _lines(header, "raw", skeleton.id, skeleton.joints[links], 0.02, _RAW, colours)
 
 
 def tracked_people(header: Header, people: Sequence[Person]) -> Iterable[Marker]:
     for person in people:
         id, joints, links = person.id, person.joints, LINKS.ravel()
         colour = _OPERATOR if person.is_operator else _BYSTANDER
-        yield _lines(header, "bones", id, joints[links], 0.025, colour)
+        yield _lines(header, "bones", id, joints[links], 0.02, colour)
         yield _marker(
             header, "joints", id, Marker.SPHERE_LIST, (0.055,) * 3, colour,
             points=points(joints), colors=[_STATUS[status] for status in person.status],

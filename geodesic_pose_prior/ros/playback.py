@@ -29,23 +29,28 @@ _LOOP_PAUSE = 2.5  # Seconds: longer than a track survives, so each pass starts 
 
 
 class Playback(Node):
-    def __init__(self, name: str, namespace: str) -> None:
+    def __init__(self, name: str, namespace: str, has_depth: bool) -> None:
         super().__init__(name, namespace=namespace)
         self.bodies = Output(self, MarkerArray, azure.SKELETON_TOPIC)
-        self._depth = Output(self, Image, azure.DEPTH_TOPIC, queue=2)
-        self._info = Output(self, CameraInfo, azure.CAMERA_INFO_TOPIC)
+        # A depth topic that stays silent would be reported as a fault.
+        self._depth = self._depth_outputs() if has_depth else None
         self._truth = Output(self, PointCloud2, "truth")
 
     def publish(self, capture: Capture, stamp: float) -> None:
         header = header_at(stamp, capture.frame)
         if capture.depth is not None:
-            self._info.send(driver_messages.camera_info, header, capture.depth)
-            self._depth.send(driver_messages.depth_image, header, capture.depth)
+            info, image = self._depth = self._depth or self._depth_outputs()
+            info.send(driver_messages.camera_info, header, capture.depth)
+            image.send(driver_messages.depth_image, header, capture.depth)
         if capture.bodies is not None:
             self.bodies.send(driver_messages.body_markers, header, capture.bodies)
         if capture.truth:
             truth = [Skeleton(id, joints) for id, joints in capture.truth.items()]
             self._truth.send(encode_skeletons, header, truth)
+
+    def _depth_outputs(self) -> tuple[Output, Output]:
+        info = Output(self, CameraInfo, azure.CAMERA_INFO_TOPIC)
+        return info, Output(self, Image, azure.DEPTH_TOPIC, queue=2)
 
     def pipeline_is_up(self) -> bool:
         return all(self.count_publishers(self.resolve_topic_name(t)) for t in _PIPELINE_OUTPUTS)
@@ -61,10 +66,11 @@ def play(
         os.environ[f"FAST{'RTPS' if legacy else 'DDS'}_DEFAULT_PROFILES_FILE"] = str(
             LARGE_IMAGES_PROFILE
         )
-    next(iter(source()), None)  # A bad file is refused before any waiting.
+    # This also refuses a bad file before any waiting.
+    has_depth = any(capture.depth for capture in itertools.islice(source(), 30))
     with ros_context():
         try:
-            node = Playback(name, namespace)
+            node = Playback(name, namespace, has_depth)
         except NameValidationException as error:
             raise ValueError(str(error)) from error
         spinner = Spinner(node)

@@ -19,7 +19,7 @@ from ..tracking.person import Person
 from ..tracking.prior import PosePrior
 from ..tracking.settings import TrackerSettings
 from ..tracking.tracker import Tracker
-from ..tracking.warm_up import warm_up
+from ..tracking.warm_up import made_up_person
 from . import markers, poses
 from .clouds import decode_skeletons, encode_people
 from .health import Health
@@ -45,8 +45,6 @@ class PoseTracker(Node):
         )
         self._level = level_rotation(self._settings.up)
         prior = PosePrior.load(self._settings.prior)
-        self.get_logger().info("preparing the filter; the first start compiles it, for a minute")
-        poses.joint_poses(Header(), warm_up(prior))
         # Ids count on from the clock's tenths of a second, so a restart does not repeat one.
         first_id = int(10 * time.time()) % 2_000_000_000
         self._tracker = Tracker(self._settings.up, prior, tracking, first_id)
@@ -67,6 +65,11 @@ class PoseTracker(Node):
         self.create_service(Trigger, "operator/release", self._on_release)
         every(self, 0.2, self._withdraw_if_stale)
         self.get_logger().info(f"ready, taking {self._settings.up} as up")
+
+    @staticmethod
+    def warm_up() -> None:
+        """Run every kernel once, so that no frame waits for compilation."""
+        poses.joint_poses(Header(), made_up_person())
 
     def _on_skeletons(self, cloud: PointCloud2) -> None:
         try:

@@ -37,9 +37,10 @@ def points(positions: Array) -> list[Point]:
 
 
 def poses(positions: Array, frames: Array) -> list[Pose]:
+    rotations = quaternions(np.ascontiguousarray(frames)).tolist()
     return [
         Pose(position=point, orientation=Quaternion(x=x, y=y, z=z, w=w))
-        for point, (x, y, z, w) in zip(points(positions), quaternions(frames).tolist(), strict=True)
+        for point, (x, y, z, w) in zip(points(positions), rotations, strict=True)
     ]
 
 

@@ -9,6 +9,9 @@ from importlib import import_module
 NODES = ("kinect_bridge", "pose_tracker", "key_pose_labeller")
 REFUSED = 2  # The exit code for a bad model or parameter.
 
+_COMPILING = "compiling, which takes up to a minute and happens only once"
+_RESTARTED = "GEODESIC_POSE_RESTARTED"
+
 
 def run(name: str) -> int:
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -16,16 +19,26 @@ def run(name: str) -> int:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # The matrices are small, and idle threads spin.
     from rclpy.logging import get_logger
 
+    from ..compiled import had_to_compile
     from .runtime import Spinner, ros_context
 
+    log = get_logger(name)
     make_node = getattr(import_module(f".{name}", __package__), name.title().replace("_", ""))
     try:
+        compiled = had_to_compile(make_node.warm_up, lambda: log.info(_COMPILING))
+        if compiled and _RESTARTED not in os.environ:
+            # The compiler never gives its memory back, so start afresh from the cache.
+            os.execve(
+                sys.executable,
+                [sys.executable, *sys.orig_argv[1:]],
+                {**os.environ, _RESTARTED: "1"},
+            )
         with ros_context():
             node = make_node()
             Spinner(node).spin_until(lambda: False)
             node.destroy_node()
     except ValueError as error:
-        get_logger(name).fatal(str(error))
+        log.fatal(str(error))
         return REFUSED
     return 0
 

@@ -7,6 +7,7 @@ import numpy as np
 from ..arrays import Array, unit
 from ..body import bones
 from ..body.joints import LEFT_ANKLE, RIGHT_ANKLE
+from ..geometry import Sphere
 
 # Directions of the left upper arm and forearm: x ahead, y to the person's left, z up.
 _DOWN = ((0.0, 0.15, -1.0), (0.25, 0.08, -1.0))
@@ -59,8 +60,8 @@ class Actor:
         distance = np.linalg.norm(path)
         speed = distance / duration * 6 * share * (1 - share)
 
-        arms = (1 - eased) * _arms(start.pose) + eased * _arms(end.pose)
-        arms[:, 0] += 0.5 * eased * (1 - eased) * (start.pose != end.pose)  # Round the front.
+        arms = _arms(start.pose)
+        arms = Sphere(2).exp(arms, eased * Sphere(2).log(arms, _arms(end.pose)))
         phase = 2 * np.pi * eased * distance / (_STRIDE * self.size)
         directions = _walking(arms, phase, vigour=min(speed, 1.0), sway=0.015 * np.sin(1.3 * time))
         body = bones.posed(directions, self.size * bones.TYPICAL_LENGTHS)

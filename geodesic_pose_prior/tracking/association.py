@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from ..arrays import Array
 from ..compiled import kernel
@@ -15,34 +14,40 @@ from .track import Track
 # Metres, and metres for each second that the track has gone unseen.
 _REACH, _REACH_RATE = 0.45, 1.2
 _ID_WORTH, _ID_WORTH_RATE = 0.1, 1.0
+_LONGEST_BLIND = 0.7
 _SAME_BODY = 0.12
 
 
 def associate(
     tracks: Sequence[Track], sightings: Sequence[Sighting]
 ) -> tuple[dict[Track, Sighting], list[Sighting]]:
-    """The matches, and the sightings that are somebody new."""
-    gaps = [[trunk_gap(s.positions, t.filter.positions) for s in sightings] for t in tracks]
-    costs = np.zeros((len(tracks), len(sightings)))
-    for row, track in enumerate(tracks):
-        for column, sighting in enumerate(sightings):
-            costs[row, column] = _cost(track, sighting, gaps[row][column])
-    pairs = [pair for pair in zip(*linear_sum_assignment(costs), strict=True) if costs[pair] < 0]
+    """The matches, best first, and the sightings that are somebody new."""
+    gaps = {
+        (track, index): trunk_gap(sighting.positions, track.filter.positions)
+        for track in tracks
+        for index, sighting in enumerate(sightings)
+    }
+    costs = {pair: _cost(pair[0], sightings[pair[1]], gap) for pair, gap in gaps.items()}
+    matches: dict[Track, int] = {}
+    for track, index in sorted(costs, key=costs.__getitem__):
+        if costs[track, index] < np.inf and track not in matches and index not in matches.values():
+            matches[track] = index
     newcomers = [
         sighting
-        for column, sighting in enumerate(sightings)
-        if all(column != taken and gaps[row][column] > _SAME_BODY for row, taken in pairs)
+        for index, sighting in enumerate(sightings)
+        if all(index != taken and gaps[t, index] > _SAME_BODY for t, taken in matches.items())
     ]
-    return {tracks[row]: sightings[column] for row, column in pairs}, newcomers
+    return {track: sightings[index] for track, index in matches.items()}, newcomers
 
 
 def _cost(track: Track, sighting: Sighting, gap: float) -> float:
-    """Negative within reach. A track that was just seen fits better than one that is coasting."""
+    """Infinite beyond reach. A known person who was just seen comes first."""
+    blind = min(track.unseen_for, _LONGEST_BLIND)
     if track.driver_id == sighting.driver_id:
-        gap -= _ID_WORTH + _ID_WORTH_RATE * min(track.unseen_for, 0.7)
-    if not gap < _REACH + _REACH_RATE * min(track.unseen_for, 0.7):
-        return 0.0
-    return gap + 0.2 * track.unseen_for + (0.1 if track.id is None else 0.0) - 3.0
+        gap -= _ID_WORTH + _ID_WORTH_RATE * blind
+    if not gap < _REACH + _REACH_RATE * blind:
+        return np.inf
+    return gap + 0.2 * track.unseen_for + (0.1 if track.id is None else 0.0)
 
 
 @kernel

@@ -8,19 +8,22 @@ from ..arrays import Array
 from ..body.bones import INDEPENDENT_JOINTS
 from . import kalman
 from .follower import follow
+from .glitches import MEASURED, Glitches
 from .habits import Habits
 from .layout import COORDINATES, N_JOINTS
 from .motion import Motion
+from .noise import Noise
 from .person import STATUSES, Person
 from .prior import PosePrior
 from .screening import Sighting
-from .sensor import MEASURED, Sensor
 from .sides import Sides
 from .snapshot import joint_estimates
+from .surprises import Surprises
 
 _LONGEST_STEP = 0.05  # Seconds for which one linearisation holds.
 _FIRST_SEEN, _FIRST_UNSEEN, _FIRST_SPEED = 0.01, 0.15, 0.6  # Deviations, in metres and seconds.
 _MAX_SPEED = 50.0
+_LARGE_JUMP = 0.1
 
 
 class BodyFilter:
@@ -48,20 +51,14 @@ class BodyFilter:
             self._motion.advance(self._mean, self._covariance, dt / steps)
 
     def correct(self, reported: Sighting) -> None:
-        mean, covariance, dt = self._mean, self._covariance, self._dt
-        sighting = self._sides.unswapped(reported, self.positions, dt)
+        sighting = self._sides.unswapped(reported, self.positions, self._dt)
         if sighting is None:
             return self._start(reported)
-        variances = self._sensor.variances(self._time, sighting, mean, covariance)
-        before = mean[:COORDINATES].copy()
-        kalman.observe_coordinates(mean, covariance, sighting.positions.ravel(), variances)
-        self._motion.notice((mean[:COORDINATES] - before) * (not self._sensor.gave_in), dt)
-        unseen = self._sensor.status != MEASURED
-        self._motion.consult(mean, covariance, unseen, dt)
-        if not np.abs(mean[COORDINATES:]).max() < _MAX_SPEED:
+        self._measure(sighting)
+        unseen = self._glitches.status != MEASURED
+        self._motion.consult(self._mean, self._covariance, unseen, self._dt)
+        if not np.abs(self._mean[COORDINATES:]).max() < _MAX_SPEED:
             return self._start(reported)
-        if self._sensor.gave_in:
-            self._habits.interrupt(self._time)
         if self._learn_habits:
             positions = np.where(unseen[:, None], self.positions, sighting.positions).ravel()
             self._habits.record(
@@ -70,15 +67,27 @@ class BodyFilter:
         return self._finish_frame()
 
     def coast(self) -> None:
-        self._sensor.saw_nothing()
+        self._glitches.saw_nothing(self._dt)
         self._finish_frame()
 
     def person(self, id: int, is_operator: bool, level: Array) -> Person:
         (joints, velocity, at_horizon), covariance, status = joint_estimates(
             self._steady, self._mean, self._motion.acceleration, self._covariance,
-            self._sensor.noise, self._sensor.status, level,
+            self._noise.variances, self._glitches.status, self._glitches.unseen_for, level,
         )  # fmt: skip
         return Person(id, joints, velocity, covariance, STATUSES[status], is_operator, at_horizon)
+
+    def _measure(self, sighting: Sighting) -> None:
+        mean, covariance, dt = self._mean, self._covariance, self._dt
+        noise, status = self._noise.variances, self._glitches.status
+        misses = sighting.positions - self.positions
+        jumps = self._glitches.judge(sighting, mean, noise, dt)
+        if jumps.max() > _LARGE_JUMP:
+            self._habits.interrupt(self._time)
+        self._surprises.loosen(mean, covariance, sighting.positions, status, jumps, noise, dt)
+        self._noise.learn(self._time, sighting, status, jumps)
+        variances = self._noise.of_measurement(sighting, misses, status, covariance)
+        kalman.observe_joints(mean, covariance, sighting.positions, variances)
 
     def _finish_frame(self) -> None:
         self._motion.anticipate(self._mean)
@@ -88,11 +97,12 @@ class BodyFilter:
         joints = np.full((15, 3), np.nan)
         joints[INDEPENDENT_JOINTS] = sighting.positions
         joints, lengths = self._prior.completed(joints)
-        self._sides, self._sensor = Sides(), Sensor(self._time, sighting)
+        self._sides, self._glitches = Sides(), Glitches(sighting)
+        self._noise, self._surprises = Noise(self._time), Surprises()
         self._motion = Motion(self._habits.experts, lengths)
         self._habits.interrupt(self._time)
 
-        unseen = self._sensor.status != MEASURED
+        unseen = self._glitches.status != MEASURED
         deviations = np.repeat(np.where(unseen, _FIRST_UNSEEN, _FIRST_SEEN), 3)
         self._mean = np.concatenate([joints[INDEPENDENT_JOINTS].ravel(), np.zeros(COORDINATES)])
         self._covariance = np.diag(np.append(deviations, np.full(COORDINATES, _FIRST_SPEED)) ** 2)

@@ -13,7 +13,6 @@ from .stance import deviation, stance_of
 # In seconds of the person's own movement: what the prior is worth, and what an expert remembers.
 PRIOR_WORTH = 0.3
 MEMORY = 30.0
-FAMILIARITY = 0.3  # What a second of use adds to an expert's weight.
 
 _INTERVAL = 0.06
 _CONDITION_INTERVAL = 0.09
@@ -62,7 +61,7 @@ class Habits:
             )
             sample = motion_at(self._times, self._positions, sample_time).ravel()
             _learn(self.experts, self._prior, self._experience, weights, sample,
-                   PRIOR_WORTH, MEMORY, FAMILIARITY)  # fmt: skip
+                   PRIOR_WORTH, MEMORY)  # fmt: skip
             self._unconditioned += weights
         # Conditioning costs most, so only the expert that has changed most gets it.
         elif time - self._conditioned_at >= _CONDITION_INTERVAL:
@@ -92,12 +91,11 @@ def _sample_weights(times: Array, unseen: Array, shares: Array, time: float) -> 
 @kernel
 def _learn(
     experts: Experts, prior: Experts, experience: Array, weights: Array, sample: Array,
-    prior_worth: float, memory: float, familiarity: float,
+    prior_worth: float, memory: float,
 ) -> None:  # fmt: skip
     stance = stance_of(sample)
     for index in np.flatnonzero(weights):
         experience[index] = min(experience[index] + weights[index], memory)
-        experts.weights[index] = prior.weights[index] + familiarity * experience[index]
         step = weights[index] / (experience[index] + prior_worth)
         # What is forgotten goes back to the prior, so a person who keeps still can still move.
         renewal = step * prior_worth / (prior_worth + memory) * (experience[index] >= memory)

@@ -39,14 +39,16 @@ def predict(
 
 
 @kernel
-def observe_coordinates(mean: Array, covariance: Array, values: Array, variances: Array) -> None:
-    """Measure each position coordinate whose variance is finite."""
-    seen = np.flatnonzero(variances < np.inf)
+def observe_joints(mean: Array, covariance: Array, positions: Array, noise: Array) -> None:
+    """Measure each joint whose `noise` (13, 3, 3) is not zero."""
+    seen = np.array([index for index in range(COORDINATES) if noise[index // 3, 0, 0] > 0])
     spread, cross = submatrix(covariance, seen), np.empty((len(seen), STATE))
     misses = np.empty((len(seen), 1))
     for row, index in enumerate(seen):
-        spread[row, row] += variances[index]
-        misses[row, 0] = values[index] - mean[index]
+        joint, axis = divmod(index, 3)
+        for other in range(3):
+            spread[row, row - axis + other] += noise[joint, axis, other]
+        misses[row, 0] = positions[joint, axis] - mean[index]
         for column in range(STATE):
             cross[row, column] = covariance[index, column]
     _correct(mean, covariance, cross, spread, misses)

@@ -11,15 +11,13 @@ from . import experts as opinions
 from . import kalman
 from .experts import Experts
 from .layout import COORDINATES, N_JOINTS, POSE, STATE, TO_BONES
-from .linear import add_scaled, dot
+from .linear import add_scaled
 from .stance import stance_of, turn
 
 TEMPERATURE = 4.0  # Softens the experts' contest, whose 63 coordinates are far from independent.
 SHARE_TIME = 0.048  # Seconds over which their shares are averaged.
 AGILITY = 3.0  # The prior is learned from smoothed motion, which understates surprises.
 RESTLESSNESS = 0.02  # Metres a second, gained each root second in any direction.
-STARTLE = 30.0
-STARTLE_TIME = 0.1
 HIDDEN_TIME = 0.33  # Seconds in which an expert's guess counts as one independent measurement.
 LENGTH_DEVIATION = 0.01  # Metres, times root seconds.
 LENGTH_TIME = 1.7
@@ -37,15 +35,10 @@ class Motion:
         self.active = self._shares.copy()
         self.acceleration = np.zeros(COORDINATES)
         self._slopes, self._noise = np.zeros((COORDINATES, STATE)), np.eye(COORDINATES)
-        self._drift = np.zeros(COORDINATES)
         self._round, self._age = 0, 0.0
 
     def advance(self, mean: Array, covariance: Array, dt: float) -> None:
         kalman.predict(mean, covariance, dt, self.acceleration, self._slopes, self._noise)
-
-    def notice(self, correction: Array, dt: float) -> None:
-        """Corrections that keep their direction show a movement that the experts missed."""
-        self._drift += -math.expm1(-dt / STARTLE_TIME) * (correction / dt - self._drift)
 
     def consult(self, mean: Array, covariance: Array, unseen: Array, dt: float) -> None:
         """Weigh the experts by the seen joints, and let them correct the `unseen` ones."""
@@ -71,7 +64,7 @@ class Motion:
         self.acceleration, self._slopes, self._noise = opinions.dynamics(
             self._experts, mean, self.active
         )
-        _widen(self._noise, self._drift, AGILITY, RESTLESSNESS**2, STARTLE)
+        _widen(self._noise, AGILITY, RESTLESSNESS**2)
 
 
 @lru_cache(maxsize=256)
@@ -107,12 +100,11 @@ def _blend(shares: Array, newest: Array, step: float) -> Array:
 
 
 @kernel
-def _widen(noise: Array, drift: Array, scale: float, floor: float, startle: float) -> None:
+def _widen(noise: Array, scale: float, floor: float) -> None:
     for row in range(COORDINATES):
         for column in range(COORDINATES):
             noise[row, column] *= scale
-        own = drift[row - row % 3 : row - row % 3 + 3]
-        noise[row, row] += floor + startle * dot(own, own) ** 2
+        noise[row, row] += floor
 
 
 @kernel

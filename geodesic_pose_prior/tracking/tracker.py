@@ -19,7 +19,7 @@ from .screening import Sighting, screened
 from .settings import TrackerSettings, distance_outside
 from .track import Track
 
-MAX_TRACKS = 32
+MAX_TRACKS = 16
 _SLOWEST_FRAME = 1.0  # Seconds.
 
 

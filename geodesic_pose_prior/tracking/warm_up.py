@@ -8,8 +8,9 @@ from .prior import PosePrior
 from .tracker import Tracker
 
 
-def warm_up(prior: PosePrior) -> Person:
+def made_up_person() -> Person:
     """Track a made-up person for a second, with a hand hidden at first, and return them."""
+    prior = PosePrior.load()
     tracker, [joints] = Tracker(prior=prior), prior.sample(random_state=0)
     for frame in range(30):
         confidence = np.ones(15)

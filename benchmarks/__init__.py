@@ -1,0 +1,1 @@
+"""Benchmarks. Run each from the checkout: `./run python -m benchmarks.NAME --help`."""

@@ -1,0 +1,1 @@
+"""The tracker beside tuned filters, on real recordings with faults added."""

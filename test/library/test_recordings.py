@@ -1,0 +1,98 @@
+import dataclasses
+
+import numpy as np
+import pytest
+from people import posing, walking
+from rosbags import rosbag1, rosbag2
+from rosbags.typesys import Stores, get_typestore
+
+from geodesic_pose_prior import Clip
+from geodesic_pose_prior.body.joints import HEAD, LEFT_ANKLE
+from geodesic_pose_prior.body.level import OPTICAL_UP, level_rotation
+from geodesic_pose_prior.drivers import azure
+from geodesic_pose_prior.recordings.captures import read_captures
+from geodesic_pose_prior.storage import FileError
+
+
+def blank(store, name, **values):
+    """A message of a bag's type store, with zeros for whatever is not given."""
+    fields = {}
+    for field, (kind, detail) in store.fielddefs[name][1]:
+        if kind.name == "BASE":
+            fields[field] = "" if detail[0] == "string" else 0
+        elif kind.name == "NAME":
+            fields[field] = blank(store, detail)
+        elif detail[0][0].name == "BASE":
+            fields[field] = np.zeros(detail[1] * (kind.name == "ARRAY"), detail[0][1][0])
+        else:
+            fields[field] = []
+    return store.types[name](**{**fields, **values})
+
+
+def write_bag(path, topics=("/k4a/body_tracking_data",)):
+    """An empty room, then one body with its depth."""
+    ros1 = path.suffix == ".bag"
+    store = get_typestore(Stores.ROS1_NOETIC if ros1 else Stores.ROS2_HUMBLE)
+    stamp = blank(store, "builtin_interfaces/msg/Time", sec=100)
+    header = blank(store, "std_msgs/msg/Header", stamp=stamp, frame_id="camera")
+    markers = []
+    for index, x, y, z in azure.driver_markers(posing()):
+        marker = blank(store, "visualization_msgs/msg/Marker", header=header, id=700 + int(index))
+        marker.pose.position = dataclasses.replace(marker.pose.position, x=x, y=y, z=z)
+        markers.append(marker)
+    size = {"header": header, "height": 1, "width": 2}
+    pixels = np.array([1500, 0], "<u2").view(np.uint8)
+    info = blank(store, "sensor_msgs/msg/CameraInfo", **size, **{"kK"[ros1]: np.eye(3).ravel()})
+    depth = blank(store, "sensor_msgs/msg/Image", **size, encoding="16UC1", step=4, data=pixels)
+    array = store.types["visualization_msgs/msg/MarkerArray"]
+    messages = [(topic, 101.0, array([])) for topic in topics]
+    messages += [("/k4a/depth/camera_info", 101.1, info), ("/k4a/depth/image_raw", 101.2, depth)]
+    messages += [(topic, 101.5, array(markers)) for topic in topics]
+    serialize = store.serialize_ros1 if ros1 else store.serialize_cdr
+    with rosbag1.Writer(path) if ros1 else rosbag2.Writer(path, version=8) as writer:
+        kinds = {topic: message.__msgtype__ for topic, _, message in messages}
+        links = {t: writer.add_connection(t, kind, typestore=store) for t, kind in kinds.items()}
+        for topic, seconds, message in messages:
+            writer.write(links[topic], round(seconds * 1e9), serialize(message, kinds[topic]))
+    return path
+
+
+@pytest.mark.parametrize("name", ["ros1.bag", "ros2"])
+def test_a_bag_gives_its_bodies_depth_and_empty_frames(tmp_path, name):
+    empty, depth, body = read_captures(write_bag(tmp_path / name))
+    assert (empty.bodies, empty.stamp, body.stamp, body.frame) == ({}, 99.5, 100, "camera")
+    np.testing.assert_allclose(depth.depth.metres, [[1.5, 0]], rtol=1e-6)
+    [skeleton], _ = azure.read_skeletons(body.bodies)
+    assert skeleton.id == 7
+    np.testing.assert_allclose(skeleton.joints, posing())
+
+
+def test_a_bag_of_two_cameras_needs_a_choice(tmp_path):
+    bag = write_bag(tmp_path / "two.bag", ["/a/body_tracking_data", "/b/body_tracking_data"])
+    with pytest.raises(FileError, match="--topic: /a/body_tracking_data, /b/"):
+        list(read_captures(bag))
+    assert len(list(read_captures(bag, "/b/body_tracking_data"))) == 2
+
+
+def test_a_cut_bag_is_refused(tmp_path):
+    bag = write_bag(tmp_path / "cut.bag")
+    bag.write_bytes(bag.read_bytes()[:6000])
+    with pytest.raises(FileError, match=r"cannot read the bag .*cut\.bag"):
+        list(read_captures(bag))
+
+
+def test_z_up_motion_capture_is_shown_upright_before_the_camera(tmp_path):
+    joints = walking() @ level_rotation(OPTICAL_UP).T
+    np.savez(tmp_path / "mocap.npz", time=np.arange(len(joints)) / 30, joints=joints, up=(0, 0, 1))
+    [skeleton], _ = azure.read_skeletons(next(read_captures(tmp_path / "mocap.npz")).bodies)
+    assert skeleton.joints[LEFT_ANKLE, 1] - skeleton.joints[HEAD, 1] > 1.4
+    assert skeleton.joints[HEAD, 2] == pytest.approx(3, abs=0.2)
+
+
+def test_a_clip_with_a_missing_or_wrong_array_is_refused(tmp_path):
+    np.savez(tmp_path / "a.npz", time=[0], joints=[posing()])
+    np.savez(tmp_path / "b.npz", time=[0, 1], joints=[posing()], up=(0, 0, 1))
+    with pytest.raises(FileError, match="no array 'up'"):
+        Clip.load(tmp_path / "a.npz")
+    with pytest.raises(FileError, match="time must be"):
+        Clip.load(tmp_path / "b.npz")

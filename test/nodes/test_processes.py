@@ -1,0 +1,111 @@
+"""Starting, refusing to start, stopping, and being killed."""
+
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from people import held, posing
+from sensor_msgs.msg import Image
+from std_msgs.msg import Bool
+from visualization_msgs.msg import MarkerArray
+
+from geodesic_pose_prior import Clip
+from geodesic_pose_prior.drivers import azure
+from geodesic_pose_prior.ros import decode_pose
+from geodesic_pose_prior.ros.driver_messages import body_markers
+from geodesic_pose_prior.ros.processes import running
+from geodesic_pose_prior.ros.programs import NODES
+from geodesic_pose_prior.ros.stamps import header_at
+
+ROOT = Path(__file__).parents[2]
+CONSUMER = ROOT / "examples" / "stop_on_raised_hand.py"
+
+
+def test_the_readme_shows_the_consumer_that_is_tested():
+    assert CONSUMER.read_text() in (ROOT / "README.md").read_text()
+
+
+def test_the_consumer_stops_for_anyones_hand_and_when_any_node_is_killed(robot):
+    consumer = subprocess.Popen(
+        [sys.executable, CONSUMER, "--ros-args", "-r", f"__ns:={robot.namespace}"]
+    )
+    robot.enter_context(consumer)
+    robot.callback(consumer.kill)
+    robot.listen("stop", Bool)
+    robot.start()
+
+    def wait_until(stopped, bystander="standing", timeout=15):
+        def scene():
+            robot.send({1: posing(y=1), 2: posing(bystander, y=-1)})
+
+        robot.heard["stop"].clear()
+        robot.wait_for(
+            lambda: [m.data for m in robot.heard["stop"][-5:]] == [stopped] * 5, timeout, scene
+        )
+
+    wait_until(stopped=False)
+    wait_until(stopped=True, bystander="left_hand_raised")
+    wait_until(stopped=False)
+    first_operator = robot.heard["operator/id"][-1].data
+    for name in NODES:
+        robot.processes[name].kill()
+        wait_until(stopped=True, timeout=5)
+        robot.launch(name)
+        wait_until(stopped=False, timeout=40)
+    assert robot.heard["operator/id"][-1].data > first_operator + 1
+
+
+def test_a_replayed_clip_gets_through_and_ctrl_c_twice_is_clean(robot, tmp_path):
+    joints, depth = held("t_pose"), np.zeros((60, 576, 640), np.uint16)
+    Clip(np.arange(60) / 30, joints, (0, -1, 0), None, depth, np.eye(3)).save(tmp_path / "t.npz")
+    robot.listen(azure.DEPTH_TOPIC, Image)
+    robot.start("operator_pose:=t_pose", "max_age:=2")
+    with running(
+        "cli", "replay", str(tmp_path / "t.npz"), "--namespace", robot.namespace, "--wait"
+    ) as replay:
+        robot.wait_for(lambda: replay.poll() is not None, timeout=30)
+    assert replay.returncode == 0
+    assert "t_pose" in {message.data for message in robot.heard["operator/key_pose"]}
+    assert sum(decode_pose(message) is not None for message in robot.heard["operator/pose"]) > 30
+    assert robot.heard[azure.DEPTH_TOPIC][-1].width == 640
+
+    for process in [*robot.processes.values()] * 2:
+        process.send_signal(signal.SIGINT)
+    assert [process.wait(timeout=5) for process in robot.processes.values()] == [0, 0, 0]
+    assert not any("Traceback" in robot.log(name) for name in NODES)
+
+
+def test_the_bridge_says_what_is_missing(robot):
+    robot.node.destroy_publisher(robot.driver)
+    robot.launch("kinect_bridge")
+    robot.wait_for(lambda: "body_tracking_enabled:=true" in robot.diagnosis("kinect_bridge"), 60)
+
+    images = robot.node.create_publisher(Image, azure.DEPTH_TOPIC, 1)
+    driver = robot.node.create_publisher(MarkerArray, azure.SKELETON_TOPIC, 1)
+
+    def frame():
+        header = header_at(time.time(), azure.FRAME)
+        images.publish(Image(header=header))
+        driver.publish(body_markers(header, {1: azure.driver_markers(posing())}))
+
+    robot.wait_for(lambda: "no depth/camera_info" in robot.log("kinect_bridge"), meanwhile=frame)
+    robot.wait_for(lambda: robot.heard["skeletons"])
+
+
+@pytest.mark.parametrize(
+    ("name", "parameter", "message"),
+    [
+        ("kinect_bridge", "max_age:=-1", "max_age must be a number from 0.1 to 60"),
+        ("pose_tracker", "up:=[0,0,0]", "up must be three finite numbers"),
+        ("pose_tracker", "prior:=absent.npz", "absent.npz: No such file"),
+        ("key_pose_labeller", f"model:={CONSUMER}", "damaged or not an .npz file"),
+    ],
+)
+def test_a_bad_parameter_or_model_stops_start_up_with_one_message(robot, name, parameter, message):
+    assert robot.launch(name, parameter).wait(timeout=60) == 2
+    [line] = (line for line in robot.log(name).splitlines() if "[INFO]" not in line)
+    assert message in line

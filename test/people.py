@@ -1,0 +1,58 @@
+"""Simulated people for tests, in a level camera's optical frame."""
+
+import numpy as np
+
+from geodesic_pose_prior import Skeleton, Tracker
+from geodesic_pose_prior.simulation.actors import Actor, Cue
+from geodesic_pose_prior.simulation.scene import Scene
+
+LEVEL = Scene((), camera_pitch=0.0)
+
+
+def acted(*cues, rate=30, size=1.0):
+    """Joints (T, 15, 3) from the first cue to the last."""
+    actor = Actor(cues, size)
+    times = np.arange(cues[0].time, cues[-1].time, 1 / rate)
+    return LEVEL.to_optical(np.array([actor.joints(time) for time in times]))
+
+
+def posing(pose="standing", x=3.0, y=0.0, heading=np.pi, size=1.0):
+    """One pose (15, 3)."""
+    return acted(Cue(0, x, y, heading, pose), Cue(0.01, x, y, heading, pose), size=size)[0]
+
+
+def held(pose="standing", seconds=2.0, rate=30, **place):
+    return np.repeat(posing(pose, **place)[None], round(seconds * rate), axis=0)
+
+
+def walking(rate=30, seconds=4.0):
+    return acted(Cue(0, 3, -1.5, np.pi / 2), Cue(seconds, 3, 1.5, np.pi / 2), rate=rate)
+
+
+def raising(rate=30, duration=0.4, pose="right_hand_raised"):
+    """Stands for 2 s, takes `duration` to make the pose, and holds it until 4 s."""
+    stages = (0, "standing"), (2, "standing"), (2 + duration, pose), (4, pose)
+    return acted(*(Cue(time, 3, 0, pose=name) for time, name in stages), rate=rate)
+
+
+def noisy(joints, deviation=0.01, seed=0):
+    return joints + np.random.default_rng(seed).normal(0, deviation, joints.shape)
+
+
+def track(stream, rate=30, tracker=None):
+    """Each frame's people. A frame is one body's joints, or a list of skeletons."""
+    tracker = tracker or Tracker()
+    return [
+        tracker.update(index / rate, frame if isinstance(frame, list) else [Skeleton(1, frame)])
+        for index, frame in enumerate(stream)
+    ]
+
+
+def tracked_joints(stream, rate=30, tracker=None):
+    """(T, 15, 3), NaN until the person is reported."""
+    nobody = np.full((15, 3), np.nan)
+    return np.array([p[0].joints if p else nobody for p in track(stream, rate, tracker)])
+
+
+def distances(a, b):
+    return np.linalg.norm(a - b, axis=-1)
