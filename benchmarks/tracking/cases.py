@@ -1,15 +1,15 @@
 """The faults that are added to a real stream, and how a result is scored."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from geodesic_pose_prior.body.joints import LIMBS, OTHER_SIDE
+from geodesic_pose_prior.tracking import scoring
+from geodesic_pose_prior.tracking.scoring import LIMB_JOINTS
 
 RATE = 30
-SETTLING_FRAMES = RATE
-FORECAST_FRAMES = 6
-LIMB_JOINTS = LIMBS.ravel()
 LEGS = LIMBS[2:].ravel()
 
 
@@ -20,6 +20,14 @@ class Take:
     joints: np.ndarray
     truth: np.ndarray
     faulty: np.ndarray
+
+    @property
+    def time(self):
+        return np.arange(len(self.joints)) / RATE
+
+    @cached_property
+    def later_truth(self):
+        return scoring.later(self.time, self.truth)
 
 
 def glitch(joints, rng):
@@ -62,30 +70,27 @@ def tampered(joints, truth, stream, rng):
     return take
 
 
-def errors(take, output, ahead=0):
-    """Error vectors (T, 12, 3) after the first second, less each joint's constant offset."""
-    frames = slice(SETTLING_FRAMES, len(output) - ahead)
-    error = output[frames] - take.truth[SETTLING_FRAMES + ahead :]
-    usable = ~take.faulty[frames, :, None] & ~np.isnan(error)
-    offset = np.where(usable, error, 0).sum(axis=0) / np.maximum(usable.sum(axis=0), 1)
-    return (error - offset)[:, LIMB_JOINTS]
+def errors(take, output, truth=None):
+    truth = take.truth if truth is None else truth
+    return scoring.errors(take.time, scoring.or_raw(output, take.joints), truth, take.faulty)
 
 
-def scored(take):
-    """Which rows of `errors` count: the tampered joints, or all if there are none."""
-    faulty = take.faulty[SETTLING_FRAMES:, LIMB_JOINTS]
-    return faulty if take.faulty.any() else ~faulty
+def pooled(case, takes, values):
+    """The mean of each take's (T, 12) values: of the tampered joints, if the case has any."""
+    if case in FAULTS:
+        values = [v[take.faulty[:, LIMB_JOINTS]] for take, v in zip(takes, values, strict=True)]
+    return float(np.nanmean(np.concatenate([value.ravel() for value in values])))
 
 
 def score(case, takes, outputs):
     """Millimetres; for jitter, per frame squared."""
-    lengths = []
-    for take, output in zip(takes, outputs, strict=True):
-        error = errors(take, output, FORECAST_FRAMES if case == "forecast" else 0)
-        if case == "jitter":
-            error = np.diff(error, 2, axis=0)
-        length = np.linalg.norm(error, axis=-1)
-        lengths.append(
-            length[take.faulty[SETTLING_FRAMES:, LIMB_JOINTS]] if case in FAULTS else length.ravel()
-        )
-    return 1000 * float(np.nanmean(np.concatenate(lengths)))
+    measure = scoring.jitter if case == "jitter" else scoring.lengths
+    values = [
+        measure(errors(take, output, take.later_truth if case == "forecast" else None))
+        for take, output in zip(takes, outputs, strict=True)
+    ]
+    return 1000 * pooled(case, takes, values)
+
+
+def cases_of(stream):
+    return ("recorded", "jitter", "forecast") if stream == "recorded" else (stream,)

@@ -11,8 +11,9 @@ import numpy as np
 from scipy.ndimage import median_filter
 
 from geodesic_pose_prior.body.joints import LIMBS
+from geodesic_pose_prior.tracking.layout import HORIZON
 
-from .cases import FORECAST_FRAMES, RATE, score
+from .cases import RATE, cases_of, score
 
 DT = 1 / RATE
 
@@ -67,6 +68,7 @@ def kalman(joints, acceleration, gate, patience):
 
 
 def running_median(joints, window):
+    window = int(window)
     medians = median_filter(joints, (window, 1, 1), origin=(window // 2, 0, 0), mode="nearest")
     return medians, np.zeros_like(joints)
 
@@ -83,23 +85,18 @@ CANDIDATES = [
 def best_peers(stream, takes):
     """For each case of this stream: the raw score, and the best peer's score and name."""
     inputs = [carried_by_parents(take.joints) for take in takes]
-    cases = ("recorded", "jitter", "forecast") if stream == "recorded" else (stream,)
+    cases = cases_of(stream)
     raw = {case: score(case, takes, inputs) for case in cases}
     best = dict.fromkeys(cases, (np.inf, "none"))
     for peer, settings in CANDIDATES:
-        results = [peer(joints, *map(_as_argument(peer), settings)) for joints in inputs]
+        results = [peer(joints, *map(float, settings)) for joints in inputs]
         now = [position for position, _ in results]
         scores = {case: score(case, takes, now) for case in cases}
         if stream == "recorded":
-            ahead = [position + FORECAST_FRAMES * DT * velocity for position, velocity in results]
+            ahead = [position + HORIZON * velocity for position, velocity in results]
             scores["forecast"] = min(scores["forecast"], score("forecast", takes, ahead))
             if scores["recorded"] > raw["recorded"]:
                 scores["jitter"] = np.inf
         for case in cases:
             best[case] = min(best[case], (scores[case], f"{peer.__name__}{settings}"))
     return {case: (raw[case], *min(best[case], (raw[case], "raw"))) for case in cases}
-
-
-def _as_argument(peer):
-    """One type for all settings, so that each twin compiles once."""
-    return int if peer is running_median else float

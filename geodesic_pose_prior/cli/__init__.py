@@ -6,8 +6,10 @@ from itertools import takewhile
 import typer
 
 from .demo import demo
+from .evaluate import evaluate
 from .replay import replay
 from .simulate import simulate
+from .track import track
 from .train_poses import train_poses
 from .train_prior import train_prior
 
@@ -18,7 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, replay, simulate, train_prior, train_poses):
+for command in (demo, replay, simulate, track, evaluate, train_prior, train_poses):
     app.command()(command)
 
 

@@ -1,17 +1,10 @@
-from pathlib import Path
-from typing import Annotated
-
-from typer import Argument, Option
-
-from .options import Loop, Namespace, Wait
+from .options import Loop, Namespace, Recording, Topic, Wait
 
 
 def replay(
-    file: Annotated[Path, Argument(help="A clip, or a ROS 1 or ROS 2 bag.", show_default=False)],
+    file: Recording,
     namespace: Namespace = "/replay",
-    topic: Annotated[
-        str | None, Option(help="The bag's skeleton topic, if it has several.")
-    ] = None,
+    topic: Topic = None,
     loop: Loop = False,
     wait: Wait = False,
 ) -> None:

@@ -9,8 +9,9 @@ def train_prior(
     recordings: Recordings,
     output: Output,
     components: Annotated[
-        int | None, Option(min=1, help="By default one for each 1200 samples, up to 32.")
+        int | None, Option(min=1, help="By default one for each 900 samples, up to 64.")
     ] = None,
+    adapt: Annotated[bool, Option("--adapt", help="Add to the shipped prior.")] = False,
     seed: RandomSeed = 0,
 ) -> None:
     """Learn a pose and motion prior for the tracker."""
@@ -19,5 +20,7 @@ def train_prior(
     clips = training_clips(recordings, output)
     joints, times = [clip.level_joints() for clip in clips], [clip.time for clip in clips]
     prior = PosePrior.fit(joints, (0, 0, 1), times, components, seed, progress=True)
+    if adapt:
+        prior = PosePrior.load().joined(prior)
     prior.save(output)
     print(f"Wrote a prior of {len(prior.mixture)} components to {output}")

@@ -15,7 +15,7 @@ _PROBES = np.array(
     [(0.0, 0.0, 0.0)]
     + [
         (radius * np.cos(angle), radius * np.sin(angle), 0.0)
-        for radius, count in ((0.025, 6), (0.05, 10), (0.08, 14))
+        for radius, count in ((0.025, 6), (0.045, 10), (0.065, 12))
         for angle in np.arange(count) * 2 * np.pi / count
     ]
 )

@@ -28,12 +28,7 @@ class Namer:
             for poses in examples.values()
         ]
         names = np.repeat(list(examples), [len(part) for part in parts])
-        second = Components(
-            first.space,
-            np.full(len(names), 1 / len(names)),
-            np.concatenate([part.means for part in parts]),
-            np.concatenate([part.covariances for part in parts]),
-        )
+        second = Components.joined(parts, [len(part) / len(names) for part in parts])
         return cls(TwoLevelMixture(first, second), names)
 
     def name(self, directions: Array) -> tuple[str, float]:

@@ -63,6 +63,16 @@ class Components:
         weights, _ = normalised(given.weighted_log_densities(values[None])[0])
         return Components(manifold, weights, means, moves @ covariances @ moves.swapaxes(1, 2))
 
+    @classmethod
+    def joined(cls, mixtures: Sequence["Components"], shares: Sequence[float]) -> "Components":
+        """One mixture of all their components. `shares` sum to one."""
+        return cls(
+            mixtures[0].manifold,
+            np.concatenate([s * m.weights for s, m in zip(shares, mixtures, strict=True)]),
+            np.concatenate([mixture.means for mixture in mixtures]),
+            np.concatenate([mixture.covariances for mixture in mixtures]),
+        )
+
     def to_arrays(self) -> dict[str, Array]:
         return {"weights": self.weights, "means": self.means, "covariances": self.covariances}
 

@@ -8,7 +8,6 @@ import numpy as np
 from ..arrays import Array
 from ..body.joints import TORSO
 from ..body.level import OPTICAL_UP, level_rotation
-from ..depth.frame import DepthFrame
 from ..drivers import azure
 from ..drivers.capture import Capture
 from ..storage import FileError
@@ -17,11 +16,15 @@ from .clip import Clip
 _VIEWING_DISTANCE = 3.0
 
 
+def is_clip(path: Path) -> bool:
+    return path.suffix.lower() == ".npz"
+
+
 def read_captures(path: Path, topic: str | None = None) -> Iterator[Capture]:
     """A clip (`.npz`), a ROS 1 bag (`.bag`), or a ROS 2 bag (its folder, `.db3` or `.mcap`)."""
     if not path.exists():
         raise FileError(f"there is no file or folder {path}")
-    if path.suffix.lower() == ".npz":
+    if is_clip(path):
         return _clip_captures(Clip.load(path))
     from .bag import bag_captures
 
@@ -30,11 +33,8 @@ def read_captures(path: Path, topic: str | None = None) -> Iterator[Capture]:
 
 def _clip_captures(clip: Clip) -> Iterator[Capture]:
     for index, (stamp, joints) in enumerate(zip(clip.time, _as_a_camera_sees(clip), strict=True)):
-        depth = None
-        if clip.depth is not None and clip.camera_matrix is not None:
-            depth = DepthFrame(clip.depth[index] * np.float32(0.001), clip.camera_matrix)
         bodies = {} if np.isnan(joints).all() else {1: azure.driver_markers(joints)}
-        yield Capture(float(stamp), bodies, depth)
+        yield Capture(float(stamp), bodies, clip.depth_frame(index))
 
 
 def _as_a_camera_sees(clip: Clip) -> Array:

@@ -9,6 +9,7 @@ import numpy as np
 from ..arrays import Array
 from ..body.joints import as_joints
 from ..body.level import level_rotation
+from ..depth.frame import DepthFrame
 from ..storage import FileError, Format, PathLike
 
 _FORMAT = Format("clip", version=1, tag_optional=True)
@@ -57,6 +58,15 @@ class Clip:
     def save(self, path: PathLike) -> None:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         _FORMAT.write(path, {name: value for name, value in values.items() if value is not None})
+
+    @property
+    def n_whole_frames(self) -> int:
+        return int(np.isfinite(self.joints).all(axis=(1, 2)).sum())
+
+    def depth_frame(self, index: int) -> DepthFrame | None:
+        if self.depth is None or self.camera_matrix is None:
+            return None
+        return DepthFrame(self.depth[index] * np.float32(0.001), self.camera_matrix)
 
     def level_joints(self) -> Array:
         return self.joints @ level_rotation(self.up).T

@@ -10,12 +10,12 @@ from visualization_msgs.msg import MarkerArray
 
 from ..body.joints import Evidence, Skeleton
 from ..depth.frame import DepthFrame
+from ..depth.history import SPAN, TOLERANCE, DepthHistory
 from ..depth.verification import verify
 from ..drivers import azure, images
 from ..settings import setting
 from . import markers
 from .clouds import encode_skeletons
-from .depth_history import DepthHistory
 from .health import Health
 from .parameters import InputSettings, declare
 from .stamps import header_at, now
@@ -28,9 +28,9 @@ _DEPTH_SILENCE = 3.0
 @dataclass(frozen=True)
 class BridgeSettings(InputSettings):
     use_depth: bool = setting(True, "Whether to check joints against depth, where there is any.")
-    depth_history: float = setting(1.5, "Seconds of depth kept for late skeletons.", (0.1, 10))
+    depth_history: float = setting(SPAN, "Seconds of depth kept for late skeletons.", (0.1, 10))
     depth_tolerance: float = setting(
-        0.05, "Seconds by which a skeleton's stamp and its image's may differ.", (0, 1)
+        TOLERANCE, "Seconds by which a skeleton's stamp and its image's may differ.", (0, 1)
     )
 
 
@@ -38,7 +38,9 @@ class KinectBridge(Node):
     def __init__(self) -> None:
         super().__init__("kinect_bridge")
         self._settings = declare(self, BridgeSettings)
-        self._history = DepthHistory(self._settings.depth_history)
+        self._history = DepthHistory[Image](
+            self._settings.depth_history, self._settings.depth_tolerance
+        )
         self._info: CameraInfo | None = None
         self._waiting: tuple[Header, list[Skeleton]] | None = None
         self._frame, self._delay = "", 0.0
@@ -79,7 +81,7 @@ class KinectBridge(Node):
 
     def _on_depth(self, image: Image) -> None:
         self._depth_arrived = time.monotonic()
-        self._history.add(image)
+        self._history.add(images.stamp_seconds(image.header), image, len(image.data))
         if self._waiting and not self._history.is_about_to_have(
             images.stamp_seconds(self._waiting[0])
         ):
@@ -111,7 +113,7 @@ class KinectBridge(Node):
         return header_at(now(self) - self._delay, self._frame)
 
     def _depth_for(self, header: Header) -> DepthFrame | None:
-        image = self._history.nearest(images.stamp_seconds(header), self._settings.depth_tolerance)
+        image = self._history.nearest(images.stamp_seconds(header))
         if image is None:
             return None
         try:

@@ -11,7 +11,7 @@ from .linear import distance
 from .screening import Sighting
 from .track import Track
 
-# Metres, and metres for each second that the track has gone unseen.
+# Metres, and metres for each second: that the track has gone unseen, and between frames.
 _REACH, _REACH_RATE = 0.45, 1.2
 _ID_WORTH, _ID_WORTH_RATE = 0.1, 1.0
 _LONGEST_BLIND = 0.7
@@ -19,7 +19,7 @@ _SAME_BODY = 0.12
 
 
 def associate(
-    tracks: Sequence[Track], sightings: Sequence[Sighting]
+    tracks: Sequence[Track], sightings: Sequence[Sighting], dt: float
 ) -> tuple[dict[Track, Sighting], list[Sighting]]:
     """The matches, best first, and the sightings that are somebody new."""
     gaps = {
@@ -27,7 +27,7 @@ def associate(
         for track in tracks
         for index, sighting in enumerate(sightings)
     }
-    costs = {pair: _cost(pair[0], sightings[pair[1]], gap) for pair, gap in gaps.items()}
+    costs = {pair: _cost(pair[0], sightings[pair[1]], gap, dt) for pair, gap in gaps.items()}
     matches: dict[Track, int] = {}
     for track, index in sorted(costs, key=costs.__getitem__):
         if costs[track, index] < np.inf and track not in matches and index not in matches.values():
@@ -40,11 +40,11 @@ def associate(
     return {track: sightings[index] for track, index in matches.items()}, newcomers
 
 
-def _cost(track: Track, sighting: Sighting, gap: float) -> float:
+def _cost(track: Track, sighting: Sighting, gap: float, dt: float) -> float:
     """Infinite beyond reach. A known person who was just seen comes first."""
     blind = min(track.unseen_for, _LONGEST_BLIND)
     if track.driver_id == sighting.driver_id:
-        gap -= _ID_WORTH + _ID_WORTH_RATE * blind
+        gap -= _ID_WORTH + _ID_WORTH_RATE * dt
     if not gap < _REACH + _REACH_RATE * blind:
         return np.inf
     return gap + 0.2 * track.unseen_for + (0.1 if track.id is None else 0.0)

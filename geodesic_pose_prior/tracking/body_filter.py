@@ -8,7 +8,7 @@ from ..arrays import Array
 from ..body.bones import INDEPENDENT_JOINTS
 from . import kalman
 from .follower import follow
-from .glitches import MEASURED, Glitches
+from .glitches import MEASURED, first_history, judge, note_absence
 from .habits import Habits
 from .layout import COORDINATES, N_JOINTS
 from .motion import Motion
@@ -17,7 +17,7 @@ from .person import STATUSES, Person
 from .prior import PosePrior
 from .screening import Sighting
 from .sides import Sides
-from .snapshot import joint_estimates
+from .snapshot import joint_doubts, joint_motions
 from .surprises import Surprises
 
 _LONGEST_STEP = 0.05  # Seconds for which one linearisation holds.
@@ -55,7 +55,7 @@ class BodyFilter:
         if sighting is None:
             return self._start(reported)
         self._measure(sighting)
-        unseen = self._glitches.status != MEASURED
+        unseen = self._history.status != MEASURED
         self._motion.consult(self._mean, self._covariance, unseen, self._dt)
         if not np.abs(self._mean[COORDINATES:]).max() < _MAX_SPEED:
             return self._start(reported)
@@ -67,27 +67,30 @@ class BodyFilter:
         return self._finish_frame()
 
     def coast(self) -> None:
-        self._glitches.saw_nothing(self._dt)
+        note_absence(self._history, self._dt)
         self._finish_frame()
 
     def person(self, id: int, is_operator: bool, level: Array) -> Person:
-        (joints, velocity, at_horizon), covariance, status = joint_estimates(
-            self._steady, self._mean, self._motion.acceleration, self._covariance,
-            self._noise.variances, self._glitches.status, self._glitches.unseen_for, level,
-        )  # fmt: skip
+        mean, history = self._mean, self._history
+        joints, velocity, at_horizon = joint_motions(
+            self._steady, mean, self._motion.acceleration, level
+        )
+        covariance, status = joint_doubts(
+            mean, self._covariance, self._noise.levels, history.status, history.unseen_for, level
+        )
         return Person(id, joints, velocity, covariance, STATUSES[status], is_operator, at_horizon)
 
     def _measure(self, sighting: Sighting) -> None:
         mean, covariance, dt = self._mean, self._covariance, self._dt
-        noise, status = self._noise.variances, self._glitches.status
-        misses = sighting.positions - self.positions
-        jumps = self._glitches.judge(sighting, mean, noise, dt)
+        noise, status = self._noise.levels, self._history.status
+        jumps = judge(self._history, sighting, mean, noise, dt)
         if jumps.max() > _LARGE_JUMP:
             self._habits.interrupt(self._time)
-        self._surprises.loosen(mean, covariance, sighting.positions, status, jumps, noise, dt)
-        self._noise.learn(self._time, sighting, status, jumps)
-        variances = self._noise.of_measurement(sighting, misses, status, covariance)
-        kalman.observe_joints(mean, covariance, sighting.positions, variances)
+        steady = (status == MEASURED) & (jumps == 0)
+        self._surprises.loosen(mean, covariance, sighting.positions, steady, jumps, noise, dt)
+        self._noise.learn(self._time, sighting, steady)
+        scatter = self._noise.covariance(sighting, status, mean, covariance)
+        kalman.observe_joints(mean, covariance, sighting.positions, scatter)
 
     def _finish_frame(self) -> None:
         self._motion.anticipate(self._mean)
@@ -97,12 +100,12 @@ class BodyFilter:
         joints = np.full((15, 3), np.nan)
         joints[INDEPENDENT_JOINTS] = sighting.positions
         joints, lengths = self._prior.completed(joints)
-        self._sides, self._glitches = Sides(), Glitches(sighting)
+        self._sides, self._history = Sides(), first_history(sighting)
         self._noise, self._surprises = Noise(self._time), Surprises()
         self._motion = Motion(self._habits.experts, lengths)
         self._habits.interrupt(self._time)
 
-        unseen = self._glitches.status != MEASURED
+        unseen = self._history.status != MEASURED
         deviations = np.repeat(np.where(unseen, _FIRST_UNSEEN, _FIRST_SEEN), 3)
         self._mean = np.concatenate([joints[INDEPENDENT_JOINTS].ravel(), np.zeros(COORDINATES)])
         self._covariance = np.diag(np.append(deviations, np.full(COORDINATES, _FIRST_SPEED)) ** 2)

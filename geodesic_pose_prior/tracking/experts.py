@@ -16,6 +16,8 @@ from .stance import Stance, deviation, pose_slopes, stance_of, turn
 
 # Real motion has heavier tails than a Gaussian, so experts are compared as Student densities.
 _DEGREES_OF_FREEDOM = 20.0
+_TEMPERATURE = 4.5  # Softens their contest, whose 63 coordinates are far from independent.
+_DOUBT = 0.8  # Hidden coordinates are marginalised only this far, since their estimate still tells.
 
 
 class Experts(NamedTuple):
@@ -41,7 +43,7 @@ def experts_of(mixture: Components) -> Experts:
 def conditioned(weights: Array, frames: Array, centres: Array, covariances: Array) -> Experts:
     shapes = (GIVEN, GIVEN), (), (GIVEN, COORDINATES), (COORDINATES, COORDINATES)
     experts = Experts(
-        *(np.array(part, order="C") for part in (weights, frames, centres, covariances)),
+        *(np.ascontiguousarray(part) for part in (weights, frames, centres, covariances)),
         *(np.empty((len(weights), *shape)) for shape in shapes),
     )
     for index in range(len(weights)):
@@ -65,9 +67,7 @@ def condition(experts: Experts, index: int) -> None:
 
 
 @kernel
-def responsibilities(
-    experts: Experts, state: Array, hidden: Array, asked: Array, temperature: float
-) -> Array:
+def responsibilities(experts: Experts, state: Array, hidden: Array, asked: Array) -> Array:
     """Each `asked` expert's share of a state, whose `hidden` coordinates are marginalised."""
     stance, shares = stance_of(state), np.full(len(asked), -np.inf)
     for index in np.flatnonzero(asked):
@@ -78,11 +78,11 @@ def responsibilities(
         )
         if len(hidden):
             factor, misses = _hidden_misses(experts.precisions[index], offset, hidden)
-            squared -= dot(misses, misses)
+            squared -= _DOUBT * dot(misses, misses)
             for axis in range(len(hidden)):
-                volume += math.log(factor[axis, axis])
+                volume += _DOUBT * math.log(factor[axis, axis])
         tail = (GIVEN + _DEGREES_OF_FREEDOM) / 2 * math.log1p(max(squared, 0) / _DEGREES_OF_FREEDOM)
-        shares[index] = math.log(experts.weights[index] + 1e-30) - (volume + tail) / temperature
+        shares[index] = math.log(experts.weights[index] + 1e-30) - (volume + tail) / _TEMPERATURE
     shares = np.exp(shares - shares.max())
     return shares / shares.sum()
 

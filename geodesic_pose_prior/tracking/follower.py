@@ -10,29 +10,22 @@ from ..arrays import Array
 from ..compiled import kernel
 from .layout import COORDINATES
 
-STIFFNESS = 22.0  # Radians a second.
-DAMPING = 27.0  # A second.
-SLACK = 0.02  # Metres of lag, at which the spring turns rigid.
-
-
-def follow(state: Array, target: Array, acceleration: Array, dt: float) -> None:
-    """Move `state` on by `dt`, towards `target`, in place."""
-    pull, drag = -math.expm1(-((STIFFNESS * dt) ** 2)), -math.expm1(-DAMPING * dt)
-    _follow(state, target, acceleration, dt, pull, drag, SLACK)
+_STIFFNESS = 15.0  # Radians a second.
+_DAMPING = 35.0  # A second.
+_SLACK = 0.03  # Metres of lag, at which the spring turns rigid.
 
 
 @kernel
-def _follow(
-    state: Array, target: Array, acceleration: Array, dt: float,
-    pull: float, drag: float, slack: float,
-) -> None:  # fmt: skip
+def follow(state: Array, target: Array, acceleration: Array, dt: float) -> None:
+    """Move `state` on by `dt`, towards `target`, in place."""
+    pull, drag = -math.expm1(-((_STIFFNESS * dt) ** 2)), -math.expm1(-_DAMPING * dt)
     velocity, wanted = state[COORDINATES:], target[COORDINATES:]
     for start in range(0, COORDINATES, 3):
         lag = 0.0
         for index in range(start, start + 3):
             state[index] += dt * velocity[index] + dt * dt / 2 * acceleration[index]
             velocity[index] += dt * acceleration[index]
-            lag += ((target[index] - state[index]) / slack) ** 2
+            lag += ((target[index] - state[index]) / _SLACK) ** 2
         gain, damping = (pull + lag) / (1 + lag), (drag + lag) / (1 + lag)
         for index in range(start, start + 3):
             slip = wanted[index] - velocity[index]

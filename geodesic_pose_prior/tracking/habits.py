@@ -11,11 +11,11 @@ from .samples import REACH, motion_at
 from .stance import deviation, stance_of
 
 # In seconds of the person's own movement: what the prior is worth, and what an expert remembers.
-PRIOR_WORTH = 0.3
-MEMORY = 30.0
+_PRIOR_WORTH = 0.3
+_MEMORY = 30.0
 
-_INTERVAL = 0.06
-_CONDITION_INTERVAL = 0.09
+_INTERVAL = 0.06  # Seconds between samples.
+_CONDITION_INTERVAL = 0.13
 _FRAMES = 32
 _MAX_UNSEEN_SHARE = 0.07
 
@@ -29,7 +29,10 @@ class Habits:
 
     def __init__(self, prior: Experts) -> None:
         self._prior = prior
-        self.experts = Experts(*(part.copy() for part in prior))
+        # Covariances are copied on first use, so those of idle experts take no memory.
+        self.experts = Experts(
+            *(np.empty_like(p) if p is prior.covariances else p.copy() for p in prior)
+        )
         self._experience = np.zeros(len(prior.weights))
         self._unconditioned = np.zeros(len(prior.weights))
         self._times = np.full(_FRAMES, -np.inf)
@@ -60,16 +63,13 @@ class Habits:
                 _sample_weights(self._times, self._unseen, self._shares, sample_time) * seconds
             )
             sample = motion_at(self._times, self._positions, sample_time).ravel()
-            _learn(self.experts, self._prior, self._experience, weights, sample,
-                   PRIOR_WORTH, MEMORY)  # fmt: skip
+            _learn(self.experts, self._prior, self._experience, weights, sample)
             self._unconditioned += weights
-        # Conditioning costs most, so only the expert that has changed most gets it.
-        elif time - self._conditioned_at >= _CONDITION_INTERVAL:
-            self._condition_most_changed(time)
-        if time - self._conditioned_at >= 2 * _CONDITION_INTERVAL:
+        if time - self._conditioned_at >= _CONDITION_INTERVAL:
             self._condition_most_changed(time)
 
     def _condition_most_changed(self, time: float) -> None:
+        """Conditioning costs more than all the rest of a frame, so it is rationed."""
         self._conditioned_at, index = time, int(self._unconditioned.argmax())
         if self._unconditioned[index]:
             condition(self.experts, index)
@@ -90,15 +90,17 @@ def _sample_weights(times: Array, unseen: Array, shares: Array, time: float) -> 
 
 @kernel
 def _learn(
-    experts: Experts, prior: Experts, experience: Array, weights: Array, sample: Array,
-    prior_worth: float, memory: float,
-) -> None:  # fmt: skip
+    experts: Experts, prior: Experts, experience: Array, weights: Array, sample: Array
+) -> None:
     stance = stance_of(sample)
     for index in np.flatnonzero(weights):
-        experience[index] = min(experience[index] + weights[index], memory)
-        step = weights[index] / (experience[index] + prior_worth)
+        if experience[index] == 0:
+            for row, column in np.ndindex(SAMPLE, SAMPLE):
+                experts.covariances[index, row, column] = prior.covariances[index, row, column]
+        experience[index] = min(experience[index] + weights[index], _MEMORY)
+        step = weights[index] / (experience[index] + _PRIOR_WORTH)
         # What is forgotten goes back to the prior, so a person who keeps still can still move.
-        renewal = step * prior_worth / (prior_worth + memory) * (experience[index] >= memory)
+        renewal = step * _PRIOR_WORTH / (_PRIOR_WORTH + _MEMORY) * (experience[index] >= _MEMORY)
         offset = deviation(stance, experts.frames[index], experts.centres[index])
         add_scaled(experts.centres[index], step, offset)
         for row in range(SAMPLE):  # Conditioning reads the lower triangle alone.

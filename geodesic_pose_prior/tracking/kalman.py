@@ -17,38 +17,36 @@ def predict(
     for index in range(n):
         mean[index] += dt * mean[n + index] + half * acceleration[index]
         mean[n + index] += dt * acceleration[index]
-    # F P F', as F applied to the rows twice.
-    for _ in range(2):
-        pushes = slopes @ covariance
-        for row in range(n):
-            add_scaled(covariance[row], dt, covariance[n + row])
-            add_scaled(covariance[row], half, pushes[row])
-            add_scaled(covariance[n + row], dt, pushes[row])
-        for row in range(STATE):
-            for column in range(row):
-                lower, upper = covariance[row, column], covariance[column, row]
-                covariance[row, column], covariance[column, row] = upper, lower
-    for row in range(STATE):  # Rounding must not build up an asymmetry.
-        for column in range(row):
-            covariance[column, row] = covariance[row, column]
-    for row in range(n):
-        add_scaled(covariance[row, :n], dt**3 / 3, noise[row])
-        add_scaled(covariance[row, n:], half, noise[row])
-        add_scaled(covariance[n + row, :n], half, noise[row])
-        add_scaled(covariance[n + row, n:], dt, noise[row])
+    # F P F' + Q, where F = [[1, dt], [0, 1]] + [[half], [dt]] slopes, block by block.
+    pushes = slopes @ covariance
+    pushed = pushes @ slopes.T
+    for i in range(n):
+        for j in range(i + 1):
+            xx, xv = covariance[i, j], covariance[i, n + j]
+            vx, vv = covariance[n + i, j], covariance[n + i, n + j]
+            av, va, aa, q = pushes[i, n + j], pushes[j, n + i], pushed[i, j], noise[i, j]
+            ax, xa = pushes[i, j] + dt * av, pushes[j, i] + dt * va
+            shared = dt * vv + half * (dt * aa + q)
+            xx += dt * (xv + vx + dt * vv) + half * (ax + xa + half * aa) + dt**3 / 3 * q
+            xv += shared + dt * xa + half * av
+            vx += shared + dt * ax + half * va
+            vv += dt * (av + va + dt * aa + q)
+            covariance[i, j] = covariance[j, i] = xx
+            covariance[i, n + j] = covariance[n + j, i] = xv
+            covariance[n + i, j] = covariance[j, n + i] = vx
+            covariance[n + i, n + j] = covariance[n + j, n + i] = vv
 
 
 @kernel
 def observe_joints(mean: Array, covariance: Array, positions: Array, noise: Array) -> None:
-    """Measure each joint whose `noise` (13, 3, 3) is not zero."""
-    seen = np.array([index for index in range(COORDINATES) if noise[index // 3, 0, 0] > 0])
+    """Measure each joint whose part of `noise` (39, 39) is not zero."""
+    seen = np.array([index for index in range(COORDINATES) if noise[index, index] > 0])
     spread, cross = submatrix(covariance, seen), np.empty((len(seen), STATE))
     misses = np.empty((len(seen), 1))
     for row, index in enumerate(seen):
-        joint, axis = divmod(index, 3)
-        for other in range(3):
-            spread[row, row - axis + other] += noise[joint, axis, other]
-        misses[row, 0] = positions[joint, axis] - mean[index]
+        for column, other in enumerate(seen):
+            spread[row, column] += noise[index, other]
+        misses[row, 0] = positions[index // 3, index % 3] - mean[index]
         for column in range(STATE):
             cross[row, column] = covariance[index, column]
     _correct(mean, covariance, cross, spread, misses)
@@ -71,8 +69,5 @@ def _correct(mean: Array, covariance: Array, cross: Array, spread: Array, misses
     factor = cholesky(spread)
     solve_lower(factor, cross)
     solve_lower(factor, misses)
-    for row in range(len(cross)):
-        add_scaled(mean, misses[row, 0], cross[row])
-    explained = cross.T @ cross
-    for row in range(STATE):
-        add_scaled(covariance[row], -1.0, explained[row])
+    add_scaled(mean, 1.0, misses.reshape(-1) @ cross)
+    add_scaled(covariance.reshape(-1), -1.0, (cross.T @ cross).reshape(-1))

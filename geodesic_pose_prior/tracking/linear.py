@@ -28,13 +28,15 @@ def cholesky(matrix: Array) -> Array:
 @kernel
 def solve_lower(factor: Array, rows: Array) -> None:
     """Replace `rows` by factor^-1 rows."""
+    rest = np.empty(rows.shape[1])
     for row in range(len(factor)):
-        target = rows[row]
+        for column in range(len(rest)):
+            rest[column] = rows[row, column]
         for earlier in range(row):
-            add_scaled(target, -factor[row, earlier], rows[earlier])
-        scale = 1 / factor[row, row]
-        for column in range(len(target)):
-            target[column] *= scale
+            for column in range(len(rest)):
+                rest[column] -= factor[row, earlier] * rows[earlier, column]
+        for column in range(len(rest)):
+            rows[row, column] = rest[column] / factor[row, row]
 
 
 @kernel

@@ -1,105 +1,108 @@
-"""The sensor's noise at each joint, learned online."""
+"""The sensor's noise, learned online: a level for each joint, and how joints tremble together."""
+
+import math
 
 import numpy as np
 
 from ..arrays import Array
 from ..compiled import kernel
 from .glitches import MEASURED
-from .layout import N_JOINTS
+from .layout import COORDINATES, N_JOINTS
 from .linear import dot
 from .samples import REACH
 from .screening import Sighting
 
-NOISE_TIME = 0.33  # Seconds over which noise is averaged.
-NOISE_FLOOR = 0.0015  # Metres.
-NOISE_INFLATION = 4.0  # Differences see only the part of the noise that changes each frame.
-TAIL = 6.0  # Degrees of freedom of the Student noise.
+_LEVEL_TIME = 0.25  # Seconds over which each level is averaged.
+_SHAPE_TIME = 3.0
+_SHAPE_SHARE = 0.6  # The rest of the noise is taken as round and independent.
+_FLOOR = 0.0015  # Metres.
+_INFLATION = 4.0  # Differences see only the part of the noise that changes each frame.
+_TAIL = 4.0  # Degrees of freedom of the Student noise.
 
-_FIRST_NOISE = 0.005
+_FIRST_LEVEL = 0.005
 
 
 class Noise:
-    """`variances` is (13, 3, 3), in square metres."""
+    """`levels` is each joint's variance along one axis, in square metres."""
 
     def __init__(self, time: float) -> None:
-        self.variances = np.tile(_FIRST_NOISE**2 * np.eye(3), (N_JOINTS, 1, 1))
+        self.levels = np.full(N_JOINTS, _FIRST_LEVEL**2)
+        self._shape = np.eye(COORDINATES)
         self._times = np.array([time, -np.inf, -np.inf, -np.inf])
-        self._accepted = np.full((4, N_JOINTS, 3), np.nan)
+        self._reports = np.full((4, COORDINATES), np.nan)
 
-    def learn(self, time: float, sighting: Sighting, status: Array, jumps: Array) -> None:
-        _learn_noise(
-            self.variances,
-            self._times,
-            self._accepted,
-            time,
-            sighting.positions,
-            status,
-            jumps,
-            NOISE_TIME,
-        )
+    def learn(self, time: float, sighting: Sighting, steady: Array) -> None:
+        """`steady` marks the joints that were measured, and did not jump."""
+        sample = _sample(self._times, self._reports, time, sighting.positions, steady)
+        if (dt := (time - self._times[3]) / 3) < REACH:
+            _average(self.levels, self._shape, sample, dt / _LEVEL_TIME, dt / _SHAPE_TIME)
 
-    def of_measurement(
-        self, sighting: Sighting, misses: Array, status: Array, covariance: Array
-    ) -> Array:
-        """(13, 3, 3) for `kalman.observe_joints`, larger for an outlier."""
-        return _variances(
-            misses, sighting.confidence, status, covariance, self.variances,
-            NOISE_FLOOR, NOISE_INFLATION, TAIL,
-        )  # fmt: skip
+    def covariance(self, sighting: Sighting, status: Array, mean: Array, spread: Array) -> Array:
+        """(39, 39), of a sighting. It is larger for outliers, and zero for joints not measured."""
+        return _covariance(self.levels, self._shape, sighting, status, mean, spread)
 
 
 @kernel
-def _learn_noise(
-    noise: Array, times: Array, accepted: Array, time: float, positions: Array, status: Array,
-    jumps: Array, noise_time: float,
-) -> None:  # fmt: skip
-    """From the third difference of accepted reports, which steady acceleration leaves at zero."""
+def _sample(times: Array, reports: Array, time: float, positions: Array, steady: Array) -> Array:
+    """The third difference of the last reports, which a steady acceleration leaves at zero."""
     for age in (3, 2, 1):
         times[age] = times[age - 1]
+        for index in range(COORDINATES):
+            reports[age, index] = reports[age - 1, index]
     times[0] = time
     weights = np.ones(4)
     for age in range(4):
         for other in range(4):
             if other != age:
                 weights[age] /= times[age] - times[other]
-    dt = (times[0] - times[3]) / 3
     # At low rates the difference is mostly movement.
-    scale = min(1.0, (0.035 / dt) ** 4) / dot(weights, weights)
-    difference = np.empty(3)
-    for joint in range(N_JOINTS):
-        for axis in range(3):
-            for age in (3, 2, 1):
-                accepted[age, joint, axis] = accepted[age - 1, joint, axis]
-            steady = status[joint] == MEASURED and jumps[joint] == 0
-            accepted[0, joint, axis] = positions[joint, axis] if steady else np.nan
-            difference[axis] = 0.0
-            for age in range(1, 4):
-                difference[axis] += weights[age] * (
-                    accepted[age, joint, axis] - accepted[0, joint, axis]
-                )
-        if dt < REACH and not np.isnan(difference[0]):
-            for row, column in np.ndindex(3, 3):
-                sample = scale * difference[row] * difference[column]
-                noise[joint, row, column] += dt / noise_time * (sample - noise[joint, row, column])
+    scale = min(1.0, (0.105 / (times[0] - times[3])) ** 2) / math.sqrt(dot(weights, weights))
+    sample = np.zeros(COORDINATES)
+    for index in range(COORDINATES):
+        reports[0, index] = positions[index // 3, index % 3] if steady[index // 3] else np.nan
+        for age in range(1, 4):
+            sample[index] += scale * weights[age] * (reports[age, index] - reports[0, index])
+    return sample
 
 
 @kernel
-def _variances(
-    misses: Array, confidence: Array, status: Array, covariance: Array,
-    noise: Array, floor: float, inflation: float, tail: float,
-) -> Array:  # fmt: skip
-    variances = np.zeros((N_JOINTS, 3, 3))
+def _average(levels: Array, shape: Array, sample: Array, step: float, shape_step: float) -> None:
+    standard = np.zeros(COORDINATES)
+    for joint in range(N_JOINTS):
+        own = sample[3 * joint : 3 * joint + 3]
+        if not np.isnan(own[0]):
+            levels[joint] += min(step, 1.0) * (dot(own, own) / 3 - levels[joint])
+            for axis in range(3):
+                standard[3 * joint + axis] = own[axis] / (math.sqrt(levels[joint]) + 5e-4)
+    for row in range(COORDINATES):
+        for column in range(COORDINATES):
+            shape[row, column] += shape_step * (
+                standard[row] * standard[column] - shape[row, column]
+            )
+        shape[row, row] += 0.01 * shape_step  # Keeps it defined for a joint that is long unseen.
+
+
+@kernel
+def _covariance(
+    levels: Array, shape: Array, sighting: Sighting, status: Array, mean: Array, spread: Array
+) -> Array:
+    positions, confidence = sighting.positions, sighting.confidence
+    round_parts, scales = np.zeros(COORDINATES), np.zeros(COORDINATES)
     for joint in range(N_JOINTS):
         if status[joint] != MEASURED:
             continue
-        usual = np.trace(noise[joint]) / 3
-        spread = floor**2 + inflation * usual
+        variance = _FLOOR**2 + _INFLATION * levels[joint]
+        squared_miss = expected = size = 0.0
         for index in range(3 * joint, 3 * joint + 3):
-            spread += covariance[index, index] / 3
-        surprise = dot(misses[joint], misses[joint]) / spread
-        scale = (tail + surprise) / (tail + 3) / confidence[joint] ** 2
-        for row, column in np.ndindex(3, 3):
-            # Half the noise is taken as round, since its shape comes from few frames.
-            own = (noise[joint, row, column] + usual * (row == column)) / 2
-            variances[joint, row, column] = scale * (inflation * own + floor**2 * (row == column))
-    return variances
+            squared_miss += (positions[joint, index % 3] - mean[index]) ** 2
+            expected += (variance + spread[index, index]) / 3
+            size += shape[index, index] / 3
+        variance *= (_TAIL + squared_miss / expected) / (_TAIL + 3) / confidence[joint] ** 2
+        round_parts[3 * joint : 3 * joint + 3] = (1 - _SHAPE_SHARE) * variance
+        scales[3 * joint : 3 * joint + 3] = math.sqrt(_SHAPE_SHARE * variance / size)
+    result = np.empty((COORDINATES, COORDINATES))
+    for row in range(COORDINATES):
+        for column in range(COORDINATES):
+            result[row, column] = scales[row] * scales[column] * shape[row, column]
+        result[row, row] += round_parts[row]
+    return result

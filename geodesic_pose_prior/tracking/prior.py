@@ -20,10 +20,10 @@ from .samples import clip_motions, training_rows
 _FORMAT = Format("pose prior", version=1)
 
 _MIN_SAMPLES, _MAX_SAMPLES = 60, 60_000
-_SAMPLES_PER_COMPONENT, _MAX_COMPONENTS = 1200, 32
-_SWEEPS = 15
+_SAMPLES_PER_COMPONENT, _MAX_COMPONENTS = 900, 64
+SWEEPS = 15
 # Radians, and metres a second twice: no sensor resolves less.
-_VARIANCE_FLOOR = np.repeat([0.03, 0.015, 0.005], [POSE, COORDINATES, COORDINATES]) ** 2
+VARIANCE_FLOOR = np.repeat([0.03, 0.015, 0.005], [POSE, COORDINATES, COORDINATES]) ** 2
 
 
 class PosePrior:
@@ -39,7 +39,9 @@ class PosePrior:
             return cls(Components.from_arrays(SAMPLE_SPACE, arrays))
 
     def save(self, path: PathLike) -> None:
-        _FORMAT.write(path, self.mixture.to_arrays())
+        # Single precision halves the file, and is far finer than the variance floor.
+        covariances = self.mixture.covariances.astype(np.float32)
+        _FORMAT.write(path, self.mixture.to_arrays() | {"covariances": covariances})
 
     @classmethod
     def fit(
@@ -57,10 +59,14 @@ class PosePrior:
         if n_components is None:
             n_components = int(np.clip(len(rows) // _SAMPLES_PER_COMPONENT, 1, _MAX_COMPONENTS))
         mixture = GeodesicMixture(
-            SAMPLE_SPACE, n_components, max_iter=_SWEEPS, random_state=rng,
-            reg_covar=_VARIANCE_FLOOR, progress="Fitting the prior" if progress else None,
+            SAMPLE_SPACE, n_components, max_iter=SWEEPS, random_state=rng,
+            reg_covar=VARIANCE_FLOOR, progress="Fitting the prior" if progress else None,
         )  # fmt: skip
         return cls(mixture.fit(rows).components_)
+
+    def joined(self, other: "PosePrior") -> "PosePrior":
+        """A prior that knows what both know, and gives each half the weight."""
+        return PosePrior(Components.joined([self.mixture, other.mixture], [0.5, 0.5]))
 
     def score_samples(self, joints: ArrayLike, up: ArrayLike = OPTICAL_UP) -> Array:
         """The log density of each pose (T, 15, 3); NaN where a joint is missing."""

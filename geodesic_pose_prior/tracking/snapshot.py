@@ -5,53 +5,58 @@ import numpy as np
 from ..arrays import Array
 from ..compiled import kernel
 from .layout import COORDINATES, HORIZON, N_JOINTS, TO_ALL_JOINTS
+from .linear import dot
 
-# Most of a sensor's error is slow, and no filter sees it. It grows with the visible noise.
-BIAS = 0.014  # Metres.
-BIAS_PER_NOISE = 3.0
-# An unseen joint can also do what its owner never did before.
-WANDER = 0.03
-WANDER_TIME = 1.5
-
-
-def joint_estimates(
-    steady: Array, mean: Array, acceleration: Array, covariance: Array,
-    noise: Array, status: Array, unseen_for: Array, level: Array,
-) -> tuple[Array, Array, Array]:  # fmt: skip
-    """Positions, velocities and forecasts (3, 15, 3), covariances (15, 3, 3), and statuses."""
-    return _joint_estimates(
-        steady, mean, acceleration, covariance, noise, status, unseen_for, level,
-        BIAS**2, BIAS_PER_NOISE, WANDER**2, WANDER_TIME,
-    )  # fmt: skip
+# Most of a sensor's error is slow, and no filter sees it. It grows with the noise that is seen.
+_BIAS = 0.014  # Metres.
+_BIAS_PER_NOISE = 6.0
+# An unseen joint can do what its owner never did, the more so in a body that is moving.
+_WANDER = 0.02  # Metres in a root second.
+_WANDER_PER_SPEED = 0.06
+_LONGEST_WANDER = 6.0
 
 
 @kernel
-def _joint_estimates(
-    steady: Array, mean: Array, acceleration: Array, covariance: Array,
-    noise: Array, status: Array, unseen_for: Array, level: Array,
-    bias: float, bias_per_noise: float, wander: float, wander_time: float,
-) -> tuple[Array, Array, Array]:  # fmt: skip
-    count = len(TO_ALL_JOINTS)
-    vectors, spreads = np.zeros((3, count, 3)), np.zeros((count, 3, 3))
-    statuses = np.zeros(count, np.int64)
-    for joint in range(count):
-        for source in range(N_JOINTS):
-            share = TO_ALL_JOINTS[joint, source]
-            if share == 0:
-                continue
-            statuses[joint] = max(statuses[joint], status[source])
-            unmodelled = bias + bias_per_noise * np.trace(noise[source])
-            unmodelled += wander * min(unseen_for[source] / wander_time, 4.0)
-            for axis in range(3):
-                index = 3 * source + axis
-                rate = mean[COORDINATES + index] + HORIZON / 2 * acceleration[index]
-                vectors[0, joint, axis] += share * steady[index]
-                vectors[1, joint, axis] += share * steady[COORDINATES + index]
-                vectors[2, joint, axis] += share * (mean[index] + HORIZON * rate)
-                spreads[joint, axis, axis] += share * unmodelled
-                for other in range(3):
-                    spreads[joint, axis, other] += share * covariance[index, 3 * source + other]
-    vectors = (vectors.reshape(-1, 3) @ level).reshape(3, count, 3)
-    for _ in range(2):
-        spreads = (spreads.reshape(-1, 3) @ level).reshape(count, 3, 3).transpose(0, 2, 1).copy()
-    return vectors, spreads, statuses
+def joint_motions(steady: Array, mean: Array, acceleration: Array, level: Array) -> Array:
+    """(3, 15, 3): positions, velocities, and positions at the horizon."""
+    motions = np.empty((3, N_JOINTS, 3))
+    for index in range(COORDINATES):
+        joint, axis = divmod(index, 3)
+        rate = mean[COORDINATES + index] + HORIZON / 2 * acceleration[index]
+        motions[0, joint, axis] = steady[index]
+        motions[1, joint, axis] = steady[COORDINATES + index]
+        motions[2, joint, axis] = mean[index] + HORIZON * rate
+    turned = (motions.reshape(-1, 3) @ level).reshape(3, N_JOINTS, 3)
+    result = np.zeros((3, len(TO_ALL_JOINTS), 3))
+    for joint, source in np.ndindex(TO_ALL_JOINTS.shape):
+        if TO_ALL_JOINTS[joint, source] != 0:
+            for kind, axis in np.ndindex(3, 3):
+                result[kind, joint, axis] += (
+                    TO_ALL_JOINTS[joint, source] * turned[kind, source, axis]
+                )
+    return result
+
+
+@kernel
+def joint_doubts(
+    mean: Array, covariance: Array, noise: Array, status: Array, unseen_for: Array, level: Array
+) -> tuple[Array, Array]:
+    """Covariances (15, 3, 3) and statuses. Neck and torso take theirs from their sources."""
+    count, velocities = len(TO_ALL_JOINTS), mean[COORDINATES:]
+    wander = _WANDER**2 + _WANDER_PER_SPEED**2 * dot(velocities, velocities) / N_JOINTS
+    spreads, statuses = np.zeros((count, 3, 3)), np.zeros(count, np.int64)
+    for joint, source in np.ndindex(TO_ALL_JOINTS.shape):
+        share = TO_ALL_JOINTS[joint, source]
+        if share == 0:
+            continue
+        statuses[joint] = max(statuses[joint], status[source])
+        unmodelled = _BIAS**2 + _BIAS_PER_NOISE * noise[source]
+        unmodelled += wander * min(float(unseen_for[source]), _LONGEST_WANDER)
+        for row, column in np.ndindex(3, 3):
+            total = unmodelled * (row == column)
+            for a, b in np.ndindex(3, 3):
+                total += (
+                    level[a, row] * covariance[3 * source + a, 3 * source + b] * level[b, column]
+                )
+            spreads[joint, row, column] += share * total
+    return spreads, statuses

@@ -48,7 +48,7 @@ class Tracker:
             dt = 0.0
         for track in self._tracks:
             track.predict(dt)
-        matches, newcomers = associate(self._tracks, sightings)
+        matches, newcomers = associate(self._tracks, sightings, dt)
         for track in self._tracks:
             track.update(matches.get(track))
         self._tracks = [track for track in self._tracks if self._remains(track)]

@@ -32,6 +32,36 @@ def test_train_poses_writes_a_model(clips, tmp_path):
     assert KeyPoses.load(tmp_path / "poses.npz").hash in result.stdout
 
 
+def test_adapting_adds_to_the_shipped_prior(clips, tmp_path):
+    command("train-prior", clips, "-o", tmp_path / "prior.npz", "--adapt")
+    shipped, adapted = PosePrior.load(), PosePrior.load(tmp_path / "prior.npz")
+    assert adapted.score_samples(raising()).mean() > shipped.score_samples(raising()).mean()
+    others = shipped.sample(50, random_state=0)
+    assert (adapted.score_samples(others) > shipped.score_samples(others) - 1).all()
+
+
+def test_track_writes_a_steadier_clip_and_keeps_the_rest(clips, tmp_path):
+    command("track", clips / "raise.npz", "-o", tmp_path / "out.npz")
+    raw, tracked = Clip.load(clips / "raise.npz"), Clip.load(tmp_path / "out.npz")
+    np.testing.assert_equal((tracked.time, tracked.truth), (raw.time, raw.truth))
+    raw_error, error = (np.abs(clip.joints - raw.truth)[30:].mean() for clip in (raw, tracked))
+    assert error < 0.8 * raw_error
+
+
+def test_track_refuses_millimetres(tmp_path):
+    Clip(np.arange(120) / 30, 1000 * raising(), (0, -1, 0)).save(tmp_path / "mm.npz")
+    result = command("track", tmp_path / "mm.npz", "-o", tmp_path / "out.npz")
+    assert "in metres" in result.stderr
+    assert not (tmp_path / "out.npz").exists()
+
+
+def test_evaluate_scores_and_plots(clips, tmp_path):
+    result = command("evaluate", clips / "walk.npz", "-o", tmp_path / "plot.png")
+    raw, tracked = map(float, result.stdout.splitlines()[2].split()[-2:])
+    assert tracked < raw / 2
+    assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
+
+
 def test_an_input_is_never_overwritten(clips):
     before = (clips / "walk.npz").read_bytes()
     result = command("train-prior", clips, "-o", clips / "walk.npz")

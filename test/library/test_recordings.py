@@ -6,11 +6,13 @@ from people import posing, walking
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
-from geodesic_pose_prior import Clip
+from geodesic_pose_prior import Clip, PosePrior
 from geodesic_pose_prior.body.joints import HEAD, LEFT_ANKLE
 from geodesic_pose_prior.body.level import OPTICAL_UP, level_rotation
 from geodesic_pose_prior.drivers import azure
+from geodesic_pose_prior.drivers.capture import Capture
 from geodesic_pose_prior.recordings.captures import read_captures
+from geodesic_pose_prior.recordings.offline import track_captures
 from geodesic_pose_prior.storage import FileError
 
 
@@ -96,3 +98,10 @@ def test_a_clip_with_a_missing_or_wrong_array_is_refused(tmp_path):
         Clip.load(tmp_path / "a.npz")
     with pytest.raises(FileError, match="time must be"):
         Clip.load(tmp_path / "b.npz")
+
+
+def test_each_person_of_a_stream_gets_a_clip():
+    bodies = {id: azure.driver_markers(posing(y=y)) for id, y in ((4, 1), (9, -1))}
+    captures = [Capture(frame / 30, bodies) for frame in range(10)]
+    clips = track_captures(captures, OPTICAL_UP, PosePrior.load())
+    assert [clip.joints[-1, HEAD, 0] for clip in clips] == pytest.approx([-1, 1], abs=0.02)

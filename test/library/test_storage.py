@@ -13,7 +13,7 @@ def test_models_come_back_as_they_were_saved(tmp_path):
     prior.save(tmp_path / "prior")
     poses.save(tmp_path / "poses")
     scores = PosePrior.load(tmp_path / "prior").score_samples(walking())
-    np.testing.assert_array_equal(scores, prior.score_samples(walking()))
+    np.testing.assert_allclose(scores, prior.score_samples(walking()))
     assert KeyPoses.load(tmp_path / "poses").hash == poses.hash
 
 

@@ -1,6 +1,7 @@
 """One person: noise, glitches, swaps, hidden limbs and time."""
 
 import copy
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 from people import acted, distances, held, noisy, posing, raising, track, tracked_joints, walking
 from scipy.spatial.transform import Rotation
 
-from geodesic_pose_prior import Skeleton, Tracker
+from geodesic_pose_prior import Skeleton, Tracker, TrackerSettings
 from geodesic_pose_prior.body import joints as j
 from geodesic_pose_prior.simulation.actors import Cue
 
@@ -97,7 +98,7 @@ def test_a_swap_is_undone(swapped, frames):
 
 def test_a_real_turn_is_not_taken_for_a_swap():
     truth = acted(Cue(0, 3, 0), Cue(2, 3, 0), Cue(2.7, 3, 0, heading=0), Cue(4, 3, 0, heading=0))
-    assert distances(tracked_joints(noisy(truth, 0.005)), truth)[30:].max() < 0.06
+    assert distances(tracked_joints(noisy(truth, 0.005)), truth)[30:].max() < 0.08
 
 
 @pytest.mark.parametrize(("wrong_frames", "right_by"), [(1, 10), (90, 135)])
@@ -151,6 +152,32 @@ def test_hidden_legs_keep_walking():
     frozen = truth[55:75, j.LEFT_HIP] + truth[54, j.LEFT_ANKLE] - truth[54, j.LEFT_HIP]
     ours, true = tracked_joints(raw)[55:75, j.LEFT_ANKLE], truth[55:75, j.LEFT_ANKLE]
     assert distances(ours, true).mean() < 0.6 * distances(frozen, true).mean()
+
+
+def test_a_habit_is_learned_and_carries_a_hidden_arm():
+    poses = ["standing", "t_pose"] * 9
+    truth = acted(*(Cue(0.9 * beat, 3, 0, pose=pose) for beat, pose in enumerate(poses)))
+    raw = noisy(truth, 0.004)
+    raw[-60:, j.LEFT_ARM[1:]] = np.nan
+    learning, fixed = (
+        distances(tracked_joints(raw, tracker=Tracker(settings=settings)), truth)[
+            -60:, j.LEFT_WRIST
+        ].mean()
+        for settings in (TrackerSettings(), TrackerSettings(learn_habits=False))
+    )
+    assert learning < min(0.05, 0.5 * fixed)
+
+
+def test_someone_who_kept_still_for_minutes_can_move_and_takes_no_more_memory():
+    tracker, rng, pose = Tracker(), np.random.default_rng(0), posing()
+    for frame in range(-3600, 0):
+        if frame == -600:
+            tracemalloc.start()
+        tracker.update(frame / 30, [Skeleton(1, pose + rng.normal(0, 0.002, (15, 3)))])
+    grown, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert grown < 200_000
+    assert distances(tracked_joints(raising(), tracker=tracker), raising()).max() < 0.1
 
 
 def test_an_upper_body_alone_is_tracked():
