@@ -55,8 +55,8 @@ def _sample(times: Array, reports: Array, time: float, positions: Array, steady:
         for other in range(4):
             if other != age:
                 weights[age] /= times[age] - times[other]
-    # At low rates the difference is mostly movement.
-    scale = min(1.0, (0.105 / (times[0] - times[3])) ** 2) / math.sqrt(dot(weights, weights))
+    # At low rates the difference also holds movement.
+    scale = min(1.0, math.sqrt(0.105 / (times[0] - times[3]))) / math.sqrt(dot(weights, weights))
     sample = np.zeros(COORDINATES)
     for index in range(COORDINATES):
         reports[0, index] = positions[index // 3, index % 3] if steady[index // 3] else np.nan

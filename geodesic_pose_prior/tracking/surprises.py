@@ -10,6 +10,7 @@ _STARTLE = 0.5  # The share of a lasting miss that is taken as movement.
 _STARTLE_SIZE = 0.075  # Metres: smaller misses are left to the filter.
 _STARTLE_NOISE = 3.5  # So are those within this many deviations of the noise.
 _SLOW_FRAME = 0.1  # Seconds between frames, beyond which any miss is more likely movement.
+_ALWAYS = 0.0015  # The share of any miss that is taken as movement.
 _JUMP_TIME = 0.1  # A joint that comes back far from its prediction was also moving otherwise.
 
 
@@ -47,7 +48,8 @@ def _loosen(
             reported[0, joint, axis], reported[1, joint, axis] = now, last
         lasting = lasting if lasting > 0 else 0.0
         usual = _STARTLE_SIZE**2 + _STARTLE_NOISE**2 * noise[joint]
-        variance = squared * (_STARTLE * lasting**2 / (lasting**2 + usual**2) + slowness)
+        share = _STARTLE * _beyond(lasting, usual) + slowness * _beyond(squared, usual)
+        variance = squared * (share + min(slowness, _ALWAYS))
         for index in range(3 * joint, 3 * joint + 3):
             rate = COORDINATES + index
             covariance[index, index] += variance + jumps[joint] ** 2 * (
@@ -56,3 +58,9 @@ def _loosen(
             covariance[index, rate] += variance / dt
             covariance[rate, index] += variance / dt
             covariance[rate, rate] += 1.3 * variance / dt**2 + (jumps[joint] / _JUMP_TIME) ** 2
+
+
+@kernel
+def _beyond(value: float, usual: float) -> float:
+    """Rises smoothly from 0 to 1 as `value` passes `usual`."""
+    return value**2 / (value**2 + usual**2)
