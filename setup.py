@@ -11,7 +11,7 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=[PACKAGE, f"{PACKAGE}.*"]),
-    package_data={PACKAGE: ["py.typed", "models/*.npz", "ros/*.xml"]},
+    package_data={PACKAGE: ["py.typed", "models/*.npz", "plots/*.html", "ros/*.xml"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
         (f"share/{PACKAGE}", ["package.xml"]),
@@ -24,6 +24,7 @@ setup(
         "numpy",
         "pillow",
         "rosbags",
+        "ruamel.yaml",
         "scipy",
         "tqdm",
         "typer",

@@ -8,9 +8,12 @@ from typing import Any, TypeVar, cast
 Value = TypeVar("Value")
 
 
-def setting(default: Value, meaning: str, within: tuple[float, float] | None = None) -> Value:
-    """Declare a field of a `Settings` class."""
-    return cast(Value, field(default=default, metadata={"meaning": meaning, "within": within}))
+def setting(
+    default: Value, meaning: str, within: tuple[float, float] | None = None, live: bool = False
+) -> Value:
+    """Declare a field of a `Settings` class. A `live` one may change while a node runs."""
+    metadata = {"meaning": meaning, "within": within, "live": live}
+    return cast(Value, field(default=default, metadata=metadata))
 
 
 @dataclass(frozen=True)

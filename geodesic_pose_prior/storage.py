@@ -96,6 +96,16 @@ def part(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
     return {name[len(start) :]: array for name, array in arrays.items() if name.startswith(start)}
 
 
+def checked(arrays: Mapping[str, Array], name: str, shape: tuple[int, ...]) -> Array:
+    """One array as finite floats of `shape`, in which -1 is any length but zero."""
+    array = np.ascontiguousarray(arrays[name], dtype=float)
+    sizes = zip(shape, array.shape, strict=False)
+    fits = array.ndim == len(shape) and all(a == b or (a == -1 and b > 0) for a, b in sizes)
+    if not fits or not np.isfinite(array).all():
+        raise ValueError(f"its array {name!r} has the wrong shape, or numbers that are not finite")
+    return array
+
+
 def _unpack(path: PathLike) -> dict[str, Array]:
     with zipfile.ZipFile(path) as archive:
         if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:

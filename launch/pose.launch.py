@@ -6,6 +6,7 @@ from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch.events.process import ProcessExited
 from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
 from launch_ros.substitutions import FindPackageShare
 
 PACKAGE = "geodesic_pose_prior"
@@ -18,6 +19,7 @@ ARGUMENTS = {
     "loop": ("false", "Repeat the replay or simulation."),
     "rviz": ("false", "Open RViz 2."),
     "namespace": ("", "By default none for a live driver, else replay or simulation."),
+    "model": ("", "A key-pose model of your own, from teach or train-poses."),
     "params_file": ("", "A YAML file of parameters for the nodes."),
 }
 
@@ -46,7 +48,11 @@ def _nodes(context: LaunchContext) -> list[Node]:
     ours = {"package": PACKAGE, "on_exit": _stop_all_if_refused, **common}
 
     parameters = [file] if (file := _file(given, "params_file")) else []
-    nodes = [Node(executable=name, parameters=parameters, **ours) for name in NODES]
+    model = _file(given, "model")
+    extras = {
+        "key_pose_labeller": [{"model": ParameterValue(model, value_type=str)}] if model else []
+    }
+    nodes = [Node(executable=n, parameters=parameters + extras.get(n, []), **ours) for n in NODES]
     if source:
         options = ["--namespace", "/", "--wait", *["--loop"] * _flag(given, "loop")]
         nodes.append(Node(executable="geodesic-pose", arguments=source + options, **ours))

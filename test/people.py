@@ -1,8 +1,13 @@
 """Simulated people for tests, in a level camera's optical frame."""
 
+from itertools import groupby, pairwise
+
 import numpy as np
 
 from geodesic_pose_prior import Skeleton, Tracker
+from geodesic_pose_prior.arrays import unit
+from geodesic_pose_prior.body import bones
+from geodesic_pose_prior.keyposes.parts import ARMS, LEGS, NEUTRAL, SPINE
 from geodesic_pose_prior.simulation.actors import Actor, Cue
 from geodesic_pose_prior.simulation.scene import Scene
 
@@ -19,6 +24,25 @@ def acted(*cues, rate=30, size=1.0):
 def posing(pose="standing", x=3.0, y=0.0, heading=np.pi, size=1.0):
     """One pose (15, 3)."""
     return acted(Cue(0, x, y, heading, pose), Cue(0.01, x, y, heading, pose), size=size)[0]
+
+
+def bent(spine=0, thighs=(0, 0), shins=(0, 0), apart=0, arms=None, size=1.0):
+    """A pose from degrees ahead of hanging (the spine: of upright), and left arm directions."""
+    directions = NEUTRAL.copy()
+    directions[SPINE] = directions[1] = np.sin(np.radians(spine)), 0, np.cos(np.radians(spine))
+    for leg, side, pitches in zip(LEGS, (1, -1), np.radians([thighs, shins]).T, strict=True):
+        sideways = np.full(2, side * np.tan(np.radians(apart)))
+        directions[leg] = np.column_stack([np.sin(pitches), sideways, -np.cos(pitches)])
+    if arms is not None:
+        directions[ARMS] = arms, np.multiply(arms, (1, -1, 1))
+    joints = bones.posed(unit(directions), size * bones.TYPICAL_LENGTHS)
+    return LEVEL.to_optical(joints * (-1, -1, 1) + (3, 0, 1))
+
+
+def through(*poses, seconds=1.0, rate=30):
+    """Moves evenly from each pose to the next."""
+    shares = np.arange(round(seconds * rate))[:, None, None] / round(seconds * rate)
+    return np.concatenate([(1 - shares) * a + shares * b for a, b in pairwise(poses)])
 
 
 def held(pose="standing", seconds=2.0, rate=30, **place):
@@ -56,3 +80,17 @@ def tracked_joints(stream, rate=30, tracker=None):
 
 def distances(a, b):
     return np.linalg.norm(a - b, axis=-1)
+
+
+def labels(stream, model, rate=30, **options):
+    labeller = model.labeller(**options)
+    return [labeller.update(index / rate, joints) for index, joints in enumerate(stream)]
+
+
+def in_turn(values):
+    """Each value that starts an event."""
+    return [value for value, _ in groupby(values) if value not in ("", "unknown")]
+
+
+def names(stream, model, **options):
+    return in_turn(label.name for label in labels(stream, model, **options))

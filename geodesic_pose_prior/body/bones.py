@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from ..arrays import Array, unit
+from ..arrays import Array
 from ..compiled import kernel
 from . import joints as j
 
@@ -63,22 +63,26 @@ def heading(bones: Array) -> float:
     """Where a body in a level frame faces: its trunk's twist about the vertical.
 
     Unlike the bearing of the chest or of the shoulder line, this holds when bending or lying.
+    A trunk that is partly missing counts as upright.
     """
     x, y, z = bones[SPINE]
+    if np.isnan(z):
+        x, y, z = 0.0, 0.0, 1.0
     length = math.sqrt(x * x + y * y + z * z) + 1e-12
-    left_x = bones[SHOULDER_LINE, 0] + bones[HIP_LINE, 0]
-    left_y = bones[SHOULDER_LINE, 1] + bones[HIP_LINE, 1]
-    left_z = bones[SHOULDER_LINE, 2] + bones[HIP_LINE, 2]
+    left_x = left_y = left_z = 0.0
+    for line in (SHOULDER_LINE, HIP_LINE):
+        if not np.isnan(bones[line, 0]):
+            left_x, left_y = left_x + bones[line, 0], left_y + bones[line, 1]
+            left_z += bones[line, 2]
     # Stand the trunk up by the shortest rotation; its left side then points across the heading.
     share = (left_z + (left_x * x + left_y * y + left_z * z) / length) / max(length + z, 1e-9)
     return math.atan2(share * x - left_x, left_y - share * y)
 
 
+@kernel
 def headings(bones: Array) -> Array:
-    """`heading` of each body (T, 13, 3). A trunk that is partly missing counts as upright."""
-    trunks = np.nan_to_num(bones)
-    trunks[np.isnan(bones[:, SPINE, 0]), SPINE, 2] = 1
-    return _headings(trunks)
+    """`heading` of each body (T, 13, 3)."""
+    return np.array([heading(body) for body in bones])
 
 
 def turns(angles: Array) -> Array:
@@ -91,10 +95,25 @@ def turns(angles: Array) -> Array:
 
 def pose_directions(joints: Array) -> Array:
     """(T, 15, 3) in a level frame to (T, 12, 3): poses without position, heading or size."""
-    bones = to_bones(joints)
-    return unit(bones[:, 1:]) @ turns(headings(bones))
+    return _pose_directions(np.ascontiguousarray(joints, dtype=float))
 
 
 @kernel
-def _headings(bones: Array) -> Array:
-    return np.array([heading(body) for body in bones])
+def _pose_directions(joints: Array) -> Array:
+    poses = np.empty((len(joints), N_BONES, 3))
+    for frame in range(len(joints)):
+        bones = np.zeros((1 + N_BONES, 3))
+        for bone, joint in np.ndindex(BONES_FROM_JOINTS.shape):
+            if BONES_FROM_JOINTS[bone, joint] != 0:
+                for axis in range(3):
+                    bones[bone, axis] += BONES_FROM_JOINTS[bone, joint] * joints[frame, joint, axis]
+        angle = heading(bones)
+        cos, sin = math.cos(angle), math.sin(angle)
+        for bone in range(N_BONES):
+            x, y, z = bones[1 + bone]
+            length = math.sqrt(x * x + y * y + z * z)
+            scale = 1 / length if length > 1e-9 else np.nan
+            poses[frame, bone, 0] = scale * (cos * x + sin * y)
+            poses[frame, bone, 1] = scale * (cos * y - sin * x)
+            poses[frame, bone, 2] = scale * z
+    return poses

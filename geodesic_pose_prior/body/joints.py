@@ -78,7 +78,8 @@ def as_joints(joints: ArrayLike, ndim: int) -> Array:
     if result.ndim != ndim or result.shape[-2:] != (15, 3):
         wanted = "(15, 3)" if ndim == 2 else "(T, 15, 3)"
         raise ValueError(f"joints must have shape {wanted}, not {result.shape}")
-    result[~(np.abs(result) < MAX_COORDINATE).all(axis=-1)] = np.nan
+    if result.size and not np.abs(result).max() < MAX_COORDINATE:
+        result[~(np.abs(result) < MAX_COORDINATE).all(axis=-1)] = np.nan
     return result
 
 

@@ -31,25 +31,25 @@ def orientations(joints: Array) -> Array:
     of the bone below it; wrists and ankles repeat the last, since their own twist is unknown.
     """
     frames = np.empty((15, 3, 3))
-    spine = _direction(joints[j.NECK] - joints[j.TORSO])
+    spine = direction(joints[j.NECK] - joints[j.TORSO])
     for joint, left, right in (
         (j.NECK, j.LEFT_SHOULDER, j.RIGHT_SHOULDER),
         (j.TORSO, j.LEFT_HIP, j.RIGHT_HIP),
     ):
-        _set_frame(frames[joint], _cross(joints[left] - joints[right], spine), spine)
-    crown = _direction(joints[j.HEAD] - joints[j.NECK])
-    _set_frame(frames[j.HEAD], _swung_ahead(frames[j.NECK], crown), crown)
+        set_frame(frames[joint], cross(joints[left] - joints[right], spine), spine)
+    crown = direction(joints[j.HEAD] - joints[j.NECK])
+    set_frame(frames[j.HEAD], _swung_ahead(frames[j.NECK], crown), crown)
     for limb in range(4):
         root, middle, end = j.LIMBS[limb]
         # Elbows bend forwards and knees backwards.
         trunk, bend = (frames[j.NECK], -1.0) if limb < 2 else (frames[j.TORSO], 1.0)
-        upper = _direction(joints[root] - joints[middle])
-        lower = _direction(joints[middle] - joints[end])
+        upper = direction(joints[root] - joints[middle])
+        lower = direction(joints[middle] - joints[end])
         sideways = bend * (lower - _dot(lower, upper) * upper)
         evidence = _dot(sideways, sideways) / _STRAIGHT**3
-        _set_frame(frames[root], _swung_ahead(trunk, upper) + evidence * sideways, upper)
-        _set_frame(frames[middle], _cross(frames[root, :, 1].copy(), lower), lower)
-        _set_frame(frames[end], frames[middle, :, 0].copy(), lower)
+        set_frame(frames[root], _swung_ahead(trunk, upper) + evidence * sideways, upper)
+        set_frame(frames[middle], cross(frames[root, :, 1].copy(), lower), lower)
+        set_frame(frames[end], frames[middle, :, 0].copy(), lower)
     return frames
 
 
@@ -93,10 +93,10 @@ def quaternions(frames: Array) -> Array:
 
 
 @kernel
-def frame_along(direction: Array) -> Array:
-    """A rotation whose x axis is `direction`."""
+def frame_along(x: Array) -> Array:
+    """A rotation whose x axis is `x`."""
     frame = np.empty((3, 3))
-    _set_frame(frame, direction, _direction(_cross(direction, np.array([0.36, 0.48, 0.8]))))
+    set_frame(frame, x, direction(cross(x, np.array([0.36, 0.48, 0.8]))))
     return frame
 
 
@@ -112,19 +112,19 @@ def _swung_ahead(frame: Array, z: Array) -> Array:
 
 
 @kernel
-def _set_frame(frame: Array, ahead: Array, z: Array) -> None:
+def set_frame(frame: Array, ahead: Array, z: Array) -> None:
     """z is kept, and x comes as near to `ahead` as it can."""
-    y = _cross(z, ahead)
+    y = cross(z, ahead)
     if _dot(y, y) < 1e-16:
-        y = _cross(z, np.array([0.48, 0.6, 0.64]))
-    y = _direction(y)
-    x = _cross(y, z)
+        y = cross(z, np.array([0.48, 0.6, 0.64]))
+    y = direction(y)
+    x = cross(y, z)
     for axis in range(3):
         frame[axis, 0], frame[axis, 1], frame[axis, 2] = x[axis], y[axis], z[axis]
 
 
 @kernel
-def _direction(vector: Array) -> Array:
+def direction(vector: Array) -> Array:
     length = math.sqrt(_dot(vector, vector))
     return vector / length if length > 1e-9 else np.array([0.0, 0.0, 1.0])
 
@@ -135,7 +135,7 @@ def _dot(a: Array, b: Array) -> float:
 
 
 @kernel
-def _cross(a: Array, b: Array) -> Array:
+def cross(a: Array, b: Array) -> Array:
     return np.array(
         [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]
     )

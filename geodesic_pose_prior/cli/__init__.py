@@ -7,8 +7,12 @@ import typer
 
 from .demo import demo
 from .evaluate import evaluate
+from .name import name
+from .record import record
 from .replay import replay
+from .report import report
 from .simulate import simulate
+from .teach import teach
 from .track import track
 from .train_poses import train_poses
 from .train_prior import train_prior
@@ -20,7 +24,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, replay, simulate, track, evaluate, train_prior, train_poses):
+_RUNNING = demo, replay, simulate, track, evaluate
+_LEARNING = record, train_prior, train_poses, report, name, teach
+for command in (*_RUNNING, *_LEARNING):
     app.command()(command)
 
 

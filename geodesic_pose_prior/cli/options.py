@@ -15,6 +15,7 @@ Prior = Annotated[Path | None, Option(help="A file from train-prior, in place of
 Output = Annotated[Path, Option("--output", "-o", help="The file to write.", show_default=False)]
 RandomSeed = Annotated[int, Option(min=0, help="Fixes the result.")]
 Namespace = Annotated[str, Option(help="Where to publish. / reaches nodes with no namespace.")]
+NodeNamespace = Annotated[str, Option(help="The namespace of the running nodes.")]
 Loop = Annotated[bool, Option("--loop", help="Start again at the end.")]
 Wait = Annotated[bool, Option("--wait", help="Hold the first frame until the three nodes are up.")]
 

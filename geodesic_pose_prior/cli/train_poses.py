@@ -11,12 +11,26 @@ def train_poses(
     clusters: Annotated[
         int | None, Option(min=1, help="By default, message length chooses.")
     ] = None,
+    one_level: Annotated[
+        bool, Option("--one-level", help="Fit one mixture to whole poses.")
+    ] = False,
+    learn_names: Annotated[
+        bool, Option("--learn-names", help="Also retrain the postures and arm poses.")
+    ] = False,
     seed: RandomSeed = 0,
 ) -> None:
     """Find the key poses in unlabelled recordings."""
     from ..keyposes.model import KeyPoses
 
     joints = [clip.level_joints() for clip in training_clips(recordings, output)]
-    poses = KeyPoses.fit(joints, (0, 0, 1), clusters, seed, progress=True)
+    poses = KeyPoses.fit(
+        joints,
+        (0, 0, 1),
+        clusters,
+        seed,
+        one_level=one_level,
+        learn_names=learn_names,
+        progress=True,
+    )
     poses.save(output)
     print(f"Wrote the model {poses.hash}, of {poses.n_clusters} clusters, to {output}")

@@ -1,17 +1,17 @@
 """Labels everybody in view, and tells when each pose starts and ends."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from ..arrays import Array
 from ..body import joints as j
+from ..body.orientation import cross
 from .labeller import Label, Labeller, LabellerSettings
 from .model import KeyPoses
 from .names import RESERVED
 
-_FACING = np.cos(np.radians(60))
+_FACING = math.cos(math.radians(60))
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class KeyPose:
     confidence: float
     faces_camera: bool
     model: str
+    gesture: str = ""
     event: str = ""
     reason: str = ""
 
@@ -59,26 +60,37 @@ class Crowd:
 
     def _changes_to(self, poses: dict[int, KeyPose], loss: str) -> list[KeyPose]:
         before, self._poses = self._poses, poses
+        was, now = _doings(before), _doings(poses)
         ends = [
-            replace(old, event="end", reason="changed" if id in poses else loss)
-            for id, old in before.items()
-            if id not in poses or poses[id].name != old.name
+            replace(before[id], name=name, event="end", reason="changed" if id in poses else loss)
+            for id, name in was
+            if (id, name) not in now
         ]
         starts = [
-            replace(new, event="start", reason="held")
-            for id, new in poses.items()
-            if id not in before or before[id].name != new.name
+            replace(poses[id], name=name, event="start", reason=reason)
+            for (id, name), reason in now.items()
+            if (id, name) not in was
         ]
-        return [event for event in ends + starts if event.name not in RESERVED]
+        return ends + starts
 
     def _key_pose(self, id: int, is_operator: bool, joints: Array, label: Label) -> KeyPose:
         return KeyPose(
             id, is_operator, label.name, label.posture, label.arms, label.cluster,
-            round(label.confidence, 3), _faces_origin(joints), self.model_hash,
+            round(label.confidence, 3), _faces_origin(joints), self.model_hash, label.gesture,
         )  # fmt: skip
+
+
+def _doings(poses: Mapping[int, KeyPose]) -> dict[tuple[int, str], str]:
+    """Each person's pose and gesture, with the reason that it would start for."""
+    return {
+        (id, name): reason
+        for id, pose in poses.items()
+        for name, reason in ((pose.name, "held"), (pose.gesture, "gesture"))
+        if name and name not in RESERVED
+    }
 
 
 def _faces_origin(joints: Array) -> bool:
     neck = joints[j.NECK]
-    ahead = np.cross(joints[j.LEFT_SHOULDER] - neck, joints[j.HEAD] - neck)
-    return bool(-ahead @ neck > _FACING * np.linalg.norm(ahead) * np.linalg.norm(neck))
+    ahead = cross(joints[j.LEFT_SHOULDER] - neck, joints[j.HEAD] - neck)
+    return bool(-ahead @ neck > _FACING * math.hypot(*ahead) * math.hypot(*neck))

@@ -1,7 +1,6 @@
-"""Training examples for the shipped names: real and made-up poses, sorted by geometric rules.
+"""Training examples for the shipped names: real poses and made-up ones, sorted by the rules.
 
-Each rule gives a margin that is positive inside the name. Poses near a boundary are left out,
-so the model decides there.
+Poses near a boundary are left out, so the model decides there.
 """
 
 from collections.abc import Mapping
@@ -9,43 +8,46 @@ from collections.abc import Mapping
 import numpy as np
 
 from ..arrays import Array, unit
-from ..body import bones
 from ..body.level import random_tilts
-from .names import OUT, RAISED, UNKNOWN
+from .names import UNKNOWN
+from .parts import TRUNK_AND_LEGS, both_arms
+from .rules import arm_margins, posture_margins
 
-# Rows of a pose's twelve directions.
-LEFT_ARM, RIGHT_ARM = np.subtract([bones.LEFT_ARM, bones.RIGHT_ARM], 1)
-TRUNK_AND_LEGS = np.subtract([bones.SPINE, *bones.LEFT_LEG, *bones.RIGHT_LEG], 1)
-
-_MOST_PER_NAME, _MOST_UNKNOWN = 2500, 7500
-_MARGIN = 0.06
-
-
-def both_arms(poses: Array) -> Array:
-    """(..., 12, 3) to (..., 2, 2, 3): the left arm, and the right one mirrored to look like it."""
-    return np.stack([poses[..., LEFT_ARM, :], poses[..., RIGHT_ARM, :] * [1, -1, 1]], axis=-3)
+_MOST_PER_NAME, _MOST_UNKNOWN = 5000, 15_000
+_MARGIN = 0.05
 
 
 def arm_examples(poses: Array, rng: np.random.Generator) -> dict[str, Array]:
-    upper = unit(rng.normal(size=(40_000, 3)))
-    made_up = np.stack([upper, unit(upper + rng.normal(0, 0.7, upper.shape))], axis=1)
-    arms = np.concatenate([both_arms(poses).reshape(-1, 2, 3)[:20_000], made_up])
-    wrist = arms.mean(axis=1)  # From the shoulder, in arm lengths.
-    margins = {
-        RAISED: np.minimum(wrist[:, 2] - 0.25, arms[:, 1, 2] - 0.5),
-        OUT: np.minimum(wrist[:, 1] - 0.74, 0.42 - np.abs(wrist[:, 2])),
-    }
-    return _sorted(arms, margins, rng)
+    upper = unit(rng.normal(size=(200_000, 3)))
+    made_up = np.stack([upper, unit(0.4 * upper + rng.normal(0, 0.6, upper.shape))], axis=1)
+    arms = np.concatenate([both_arms(poses).reshape(-1, 2, 3), made_up])
+    return _sorted(arms, arm_margins(arms), rng)
 
 
 def posture_examples(poses: Array, rng: np.random.Generator) -> dict[str, Array]:
-    upright = np.array([(0, 0, 1), *[(0, 0, -1)] * 4])
-    spread = rng.uniform(0.05, 1.2, (10_000, 1, 1))
-    made_up = unit(upright + spread * rng.normal(size=(10_000, 5, 3)))
-    real = poses[:20_000, TRUNK_AND_LEGS]
-    bodies = np.concatenate([real @ random_tilts(len(real), rng), made_up])
-    spine, leg_drops = bodies[:, 0, 2], -bodies[:, 1:, 2].reshape(-1, 2, 2).mean(axis=2)
-    return _sorted(bodies, {"standing": np.minimum(spine - 0.76, leg_drops.max(1) - 0.78)}, rng)
+    count = 30_000
+    lean, hip, knee = rng.uniform((-0.7, -0.2, 0), (2.1, 2.1, 2.6), (count, 3)).T
+    pitches = np.column_stack([np.pi - lean, hip, hip - knee, hip, hip - knee])
+    alike = np.stack([np.sin(pitches), 0 * pitches, -np.cos(pitches)], axis=-1)
+    alike = unit(alike + rng.normal(size=alike.shape) * rng.uniform(0.03, 0.3, (count, 1, 1)))
+    real = poses[:, TRUNK_AND_LEGS]
+    upright = np.concatenate([real, alike[np.abs(lean) < 0.5]])
+    bodies = np.concatenate([
+        real, real @ random_tilts(len(real), rng), alike,
+        _toppled(rng.permutation(upright)[: count // 2], rng),
+    ])  # fmt: skip
+    return _sorted(bodies, posture_margins(bodies), rng)
+
+
+def _toppled(bodies: Array, rng: np.random.Generator) -> Array:
+    """Laid down in any direction, and some turned right over."""
+    from scipy.spatial.transform import Rotation
+
+    axes = unit(rng.normal(size=(len(bodies), 3)) * (1, 1, 0))
+    angles = np.where(rng.random(len(bodies)) < 0.8, np.pi / 2, 2.7) + rng.normal(
+        0, 0.25, len(bodies)
+    )
+    return bodies @ Rotation.from_rotvec(axes * angles[:, None]).as_matrix()
 
 
 def _sorted(poses: Array, margins: Mapping[str, Array], rng: np.random.Generator) -> dict:

@@ -1,33 +1,47 @@
-"""The key-pose model: clusters found without labels, and names."""
+"""The key-pose model: clusters found without labels, the shipped names, and what a user teaches."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Array, Seed
-from ..body.bones import N_BONES, pose_directions
+from ..body.bones import pose_directions
 from ..body.joints import as_joints, mirrored
 from ..body.level import OPTICAL_UP, level_rotation
 from ..storage import SHIPPED_MODELS, Format, PathLike, nested, part
-from . import examples
-from .labeller import Label, Labeller, LabellerSettings
+from .cluster_names import ClusterNames, read_names_file
+from .clusters import (
+    Clusters,
+    OneLevelClusters,
+    TwoLevelClusters,
+    clusters_from_arrays,
+    in_own_frame,
+)
+from .examples import arm_examples, posture_examples
+from .gestures import Gestures, with_waving
+from .labeller import Labeller, LabellerSettings
 from .namer import Namer
-from .names import OCCLUDED, UNKNOWN, arm_pose
-from .two_level import FirstLevel, TwoLevelMixture, fit_second_level
+from .names import RESERVED, UNKNOWN, check_name
+from .parts import TRUNK_AND_LEGS
+from .taught import TaughtPoses, held_pose
+from .waypoints import path_of
 
 _FORMAT = Format("key-pose model", version=1)
 _MIN_FRAMES, _MAX_FRAMES = 30, 20_000
-_CELLS_PER_BONE = 8
+_BATCH = 20_000
 
 
 @dataclass(eq=False)
 class KeyPoses:
-    clusters: TwoLevelMixture
+    clusters: Clusters
+    cluster_names: ClusterNames
     arm_namer: Namer
     posture_namer: Namer
+    taught: TaughtPoses
+    gestures: Gestures
 
     @classmethod
     def fit(
@@ -36,27 +50,41 @@ class KeyPoses:
         up: ArrayLike = OPTICAL_UP,
         n_clusters: int | None = None,
         random_state: Seed = 0,
+        *,
+        one_level: bool = False,
+        learn_names: bool = False,
         progress: bool = False,
     ) -> "KeyPoses":
-        """Learn from unlabelled clips (T, 15, 3). With no `n_clusters`, message length chooses."""
+        """Find clusters in unlabelled clips (T, 15, 3). With no `n_clusters`, as many as pay.
+
+        The postures and arm poses are the shipped ones, unless `learn_names` trains them anew.
+        """
         rng = np.random.default_rng(random_state)
-        poses = _training_poses(clips, up, rng)
-        first = FirstLevel.fit(poses, _CELLS_PER_BONE, rng)
-        title = "Finding key poses" if progress else None
-        return cls(
-            TwoLevelMixture(first, fit_second_level(first.encode(poses), n_clusters, rng, title)),
-            Namer.fit(examples.arm_examples(poses, rng), rng),
-            Namer.fit(examples.posture_examples(poses, rng), rng),
-        )
+        joints = _training_joints(clips, up, rng)
+        own = in_own_frame(pose_directions(joints))
+        kind = OneLevelClusters if one_level else TwoLevelClusters
+        clusters = kind.fit(own, n_clusters, rng, "Finding key poses" if progress else None)
+        if learn_names:
+            poses = pose_directions(np.concatenate([joints, mirrored(joints)]))
+            arm, posture = (Namer.fit(f(poses, rng), rng) for f in (arm_examples, posture_examples))
+        else:
+            shipped = cls.load()
+            arm, posture = shipped.arm_namer, shipped.posture_namer
+        unnamed = ClusterNames.unnamed(own, clusters.nearest(own), len(clusters))
+        return cls(clusters, unnamed, arm, posture, TaughtPoses(), with_waving(Gestures()))
 
     @classmethod
     def load(cls, path: PathLike | None = None) -> "KeyPoses":
         """The model in `path`, or the shipped one."""
         with _FORMAT.reading(path or SHIPPED_MODELS / "key_poses.npz") as arrays:
+            clusters = clusters_from_arrays(part("clusters", arrays))
             return cls(
-                TwoLevelMixture.from_arrays(part("clusters", arrays), N_BONES),
-                Namer.from_arrays(part("arm", arrays), len(examples.LEFT_ARM)),
-                Namer.from_arrays(part("posture", arrays), len(examples.TRUNK_AND_LEGS)),
+                clusters,
+                ClusterNames.from_arrays(part("cluster_names", arrays), len(clusters)),
+                Namer.from_arrays(part("arm_namer", arrays), 2),
+                Namer.from_arrays(part("posture_namer", arrays), len(TRUNK_AND_LEGS)),
+                TaughtPoses.from_arrays(part("taught", arrays)),
+                Gestures.from_arrays(part("gestures", arrays)),
             )
 
     def save(self, path: PathLike) -> None:
@@ -64,57 +92,107 @@ class KeyPoses:
 
     @property
     def n_clusters(self) -> int:
-        return len(self.clusters.second)
+        return len(self.clusters)
+
+    @property
+    def clusters_hash(self) -> str:
+        """Fixes what the cluster numbers mean. Naming and teaching leave it as it is."""
+        return _digest(self.clusters.to_arrays())[:12]
 
     @property
     def hash(self) -> str:
-        """Identifies the model, and so what its cluster numbers mean."""
-        contents = (array.tobytes() for _, array in sorted(self._to_arrays().items()))
-        return hashlib.sha256(b"".join(contents)).hexdigest()[:12]
+        """`clusters_hash`, and after a dash that of the whole model."""
+        return f"{self.clusters_hash}-{_digest(self._to_arrays())[:6]}"
+
+    @property
+    def names(self) -> set[str]:
+        """The user's names, and the gestures."""
+        return {*self.cluster_names.names, *self.taught.names, *self.gestures.names} - {UNKNOWN}
 
     def predict(self, joints: ArrayLike, up: ArrayLike = OPTICAL_UP) -> Array:
         """The nearest cluster of each pose (T, 15, 3); -1 where a joint is missing."""
-        return self._nearest(pose_directions(as_joints(joints, ndim=3) @ level_rotation(up).T))
+        own = in_own_frame(pose_directions(_level(joints, up)))
+        clusters, whole = np.full(len(own), -1), np.flatnonzero(_is_whole(own))
+        for start in range(0, len(whole), _BATCH):
+            batch = whole[start : start + _BATCH]
+            clusters[batch] = self.clusters.nearest(own[batch])
+        return clusters
 
     def labeller(
         self, up: ArrayLike = OPTICAL_UP, settings: LabellerSettings | None = None
     ) -> Labeller:
         """A labeller for one person's stream."""
-        return Labeller(self._describe, level_rotation(up), settings or LabellerSettings())
+        return Labeller(self, level_rotation(up), settings or LabellerSettings())
 
-    def _describe(self, joints: Array) -> Label:
-        """One pose in a level frame, with no regard to time."""
-        pose = pose_directions(joints[None])
-        (left, left_odds), (right, right_odds) = map(
-            self.arm_namer.name, examples.both_arms(pose[0])
+    def name_clusters(self, names_file: PathLike) -> None:
+        """Replace the clusters' names by those of a YAML file."""
+        self.cluster_names = self.cluster_names.renamed(
+            read_names_file(names_file, self.clusters_hash)
         )
-        posture, posture_odds = self.posture_namer.name(pose[0, examples.TRUNK_AND_LEGS])
-        arms, cluster = arm_pose(left, right), int(self._nearest(pose)[0])
-        arm_odds = 0.0 if arms == OCCLUDED else (left_odds or 1) * (right_odds or 1)
-        return Label(cluster, posture, arms, arm_odds * (posture_odds if arms == UNKNOWN else 1))
 
-    def _nearest(self, poses: Array) -> Array:
-        clusters, whole = np.full(len(poses), -1), ~np.isnan(poses).any(axis=(1, 2))
-        if whole.any():
-            clusters[whole] = self.clusters.posteriors(poses[whole]).argmax(axis=1)
-        return clusters
+    def teach(
+        self, name: str, joints: ArrayLike, up: ArrayLike = OPTICAL_UP, mirror: bool = False
+    ) -> list[str]:
+        """Add a take (T, 15, 3) of one held pose. Returns the other names that it also fits."""
+        check_name(name)
+        level = _level(joints, up)
+        poses = [held_pose(take) for take in (level, mirrored(level))[: 1 + mirror]]
+        labeller = self.labeller((0, 0, 1), LabellerSettings(hold_time=0))
+        label = labeller.update(0, level[np.isfinite(level).sum(axis=(1, 2)).argmax()])
+        for pose in poses:
+            self.taught = self.taught.with_take(name, pose)
+        return sorted({label.name, label.arms} - {name, *RESERVED})
+
+    def teach_gesture(
+        self, name: str, joints: ArrayLike, up: ArrayLike = OPTICAL_UP,
+        times: ArrayLike | None = None, mirror: bool = False,
+    ) -> None:  # fmt: skip
+        """Add one example (T, 15, 3) of a movement. `times` is its seconds; None means 30 Hz."""
+        check_name(name)
+        level = _level(joints, up)
+        seconds = np.arange(len(level)) / 30 if times is None else np.asarray(times, float)
+        if not len(level) or seconds.shape != (len(level),) or not np.isfinite(seconds).all():
+            raise ValueError("a gesture needs some frames, and a finite time for each")
+        for take in (level, mirrored(level))[: 1 + mirror]:
+            self.gestures = self.gestures.with_example(
+                name, path_of(pose_directions(take), seconds)
+            )
+
+    def forget(self, name: str) -> None:
+        """Remove a taught pose or a gesture."""
+        if name not in (known := sorted({*self.taught.names, *self.gestures.names})):
+            raise ValueError(
+                f"{name!r} was not taught; the model has {', '.join(known) or 'nothing'}"
+            )
+        self.taught, self.gestures = self.taught.without(name), self.gestures.without(name)
 
     def _to_arrays(self) -> dict[str, Array]:
-        return (
-            nested("clusters", self.clusters.to_arrays())
-            | nested("arm", self.arm_namer.to_arrays())
-            | nested("posture", self.posture_namer.to_arrays())
+        parts = (nested(name, value.to_arrays()) for name, value in vars(self).items())
+        return {name: array for arrays in parts for name, array in arrays.items()}
+
+
+def _level(joints: ArrayLike, up: ArrayLike) -> Array:
+    return as_joints(joints, ndim=3) @ level_rotation(up).T
+
+
+def _is_whole(poses: Array) -> Array:
+    return ~np.isnan(poses.sum(axis=(1, 2)))
+
+
+def _digest(arrays: Mapping[str, Array]) -> str:
+    contents = (np.ascontiguousarray(arrays[name]).tobytes() for name in sorted(arrays))
+    return hashlib.sha256(b"".join(contents)).hexdigest()
+
+
+def _training_joints(clips: Iterable[ArrayLike], up: ArrayLike, rng: np.random.Generator) -> Array:
+    """Whole bodies in the level frame, shuffled and thinned."""
+    joints = np.concatenate([np.empty((0, 15, 3)), *(_level(clip, up) for clip in clips)])
+    poses = in_own_frame(pose_directions(joints))
+    whole = np.flatnonzero(_is_whole(poses))
+    if len(whole) < _MIN_FRAMES:
+        raise ValueError(
+            f"only {len(whole)} frames have every joint; record at least {_MIN_FRAMES}"
         )
-
-
-def _training_poses(clips: Iterable[ArrayLike], up: ArrayLike, rng: np.random.Generator) -> Array:
-    """Whole poses and their mirror images, shuffled and thinned."""
-    joints = np.concatenate([np.empty((0, 15, 3)), *(as_joints(clip, ndim=3) for clip in clips)])
-    joints = joints @ level_rotation(up).T
-    poses = pose_directions(np.concatenate([joints, mirrored(joints)]))
-    poses = poses[~np.isnan(poses).any(axis=(1, 2))]
-    if (frames := len(poses) // 2) < _MIN_FRAMES:
-        raise ValueError(f"only {frames} frames have every joint; record at least {_MIN_FRAMES}")
-    if poses[:frames].std(axis=0).max() < 1e-3:
+    if poses[whole].std(axis=0).max() < 1e-3:
         raise ValueError("every frame shows the same pose; record some movement")
-    return rng.permutation(poses)[:_MAX_FRAMES]
+    return joints[rng.permutation(whole)[:_MAX_FRAMES]]

@@ -1,5 +1,7 @@
 """The words that a label can hold."""
 
+import re
+
 UNKNOWN = "unknown"
 OCCLUDED = "occluded"
 NONE = "none"
@@ -7,17 +9,32 @@ NO_DATA = "no_data"
 RESERVED = (UNKNOWN, OCCLUDED, NONE, NO_DATA)
 
 # What one arm can do.
-RAISED, OUT = "raised", "out"
+RAISED, OUT, ACROSS, ON_HIP = "raised", "out", "across", "on_hip"
 
-_PAIRS = {(RAISED, RAISED): "both_hands_raised", (OUT, OUT): "t_pose"}
-_SINGLES = {RAISED: "{}_hand_raised", OUT: "{}_arm_out"}
+# Each arm pose's left and right arm. None is any state; the first pose that fits is taken.
+ARM_POSES: dict[str, tuple[str | None, str | None]] = {
+    "both_hands_raised": (RAISED, RAISED),
+    "left_hand_raised": (RAISED, None),
+    "right_hand_raised": (None, RAISED),
+    "t_pose": (OUT, OUT),
+    "left_arm_out": (OUT, None),
+    "right_arm_out": (None, OUT),
+    "arms_crossed": (ACROSS, ACROSS),
+    "hands_on_hips": (ON_HIP, ON_HIP),
+}
 
 
 def arm_pose(left: str, right: str) -> str:
-    """The name for what both arms do. Nothing masks a raised hand."""
-    if (left, right) in _PAIRS:
-        return _PAIRS[left, right]
-    for state, name in _SINGLES.items():
-        if state in (left, right) and (state == RAISED or OCCLUDED not in (left, right)):
-            return name.format("left" if left == state else "right")
-    return OCCLUDED if OCCLUDED in (left, right) else UNKNOWN
+    """The name for what both arms do. Not even a hidden arm masks a raised hand."""
+    if OCCLUDED in (left, right) and RAISED not in (left, right):
+        return OCCLUDED
+    fits = (name for name, (a, b) in ARM_POSES.items() if a in (left, None) and b in (right, None))
+    return next(fits, UNKNOWN)
+
+
+def check_name(name: object) -> None:
+    """Refuse what cannot be a user's name for a pose or gesture."""
+    if not isinstance(name, str) or not re.fullmatch(r"\w[\w -]{0,63}(?<! )", name):
+        raise ValueError(f"{name!r} is no name; use up to 64 letters, digits, _, - and spaces")
+    if name in RESERVED:
+        raise ValueError(f"{name!r} is reserved; choose another name")

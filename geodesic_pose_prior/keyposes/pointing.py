@@ -1,19 +1,44 @@
 """Where a person points."""
 
+import math
+from typing import NamedTuple
+
 import numpy as np
 
 from ..arrays import Array, unit
 from ..body.joints import LIMBS
 
-_MIN_STRAIGHTNESS = np.cos(np.radians(35))
-_ELEVATIONS = np.sin(np.radians([-55, 35]))
+_MIN_STRAIGHTNESS = math.cos(math.radians(40))
+_ELEVATIONS = math.sin(math.radians(-55)), math.sin(math.radians(35))
+_MAX_SPEED = 0.6  # Metres a second, of the wrist about the shoulder. A swinging arm is faster.
+_ANKLE_HEIGHT = 0.08
+_FARTHEST_TARGET = 15.0
 
 
-def pointing_ray(joints: Array, up: Array) -> tuple[Array, Array] | None:
-    """The wrist and the direction of the one arm that is held out straight, if there is one."""
+class Ray(NamedTuple):
+    """From the wrist, along the line from the shoulder."""
+
+    origin: Array
+    direction: Array
+
+    def floor_target(self, joints: Array, up: Array) -> Array | None:
+        """Where it meets the level of the person's lower sole, if it does so nearby."""
+        drop = self.origin @ up - (joints[LIMBS[2:, 2]] @ up).min() + _ANKLE_HEIGHT
+        descent = -self.direction @ up
+        reaches = 0 < drop < _FARTHEST_TARGET * descent
+        return self.origin + drop / descent * self.direction if reaches else None
+
+
+def pointing_ray(joints: Array, up: Array, velocity: Array | None = None) -> Ray | None:
+    """The ray of the one arm that is held out straight and still, if there is just one."""
     shoulders, elbows, wrists = joints[LIMBS[:2].T]
     directions = unit(wrists - shoulders)
     straight = (unit(elbows - shoulders) * unit(wrists - elbows)).sum(axis=1) > _MIN_STRAIGHTNESS
     heights = directions @ up
     arms = np.flatnonzero(straight & (heights > _ELEVATIONS[0]) & (heights < _ELEVATIONS[1]))
-    return (wrists[arms[0]], directions[arms[0]]) if len(arms) == 1 else None
+    if len(arms) != 1:
+        return None
+    shoulder, _, wrist = LIMBS[arms[0]]
+    if velocity is not None and math.dist(velocity[wrist], velocity[shoulder]) > _MAX_SPEED:
+        return None
+    return Ray(joints[wrist], directions[arms[0]])

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..geometry import Manifold, Product
+from ..storage import checked
 
 _NUMBERS_PER_BATCH = 1 << 18  # Keeps the tangents of one batch in cache.
 
@@ -30,7 +31,7 @@ class Components:
         batch = max(1, _NUMBERS_PER_BATCH // (len(self) * self.manifold.dim))
         for start in range(0, len(points), batch):
             tangents = self.manifold.log(self.means[:, None], points[start : start + batch])
-            white = tangents @ self._whiteners
+            white = tangents @ self._whiteners if self._is_correlated else tangents * self._scales
             distances = np.einsum("knd,knd->kn", white, white)
             result[start : start + batch] = (self.manifold.log_stretch(tangents) - distances / 2).T
         return result + self._log_peaks
@@ -79,15 +80,11 @@ class Components:
     @classmethod
     def from_arrays(cls, manifold: Manifold, arrays: Mapping[str, Array]) -> "Components":
         """Undo `to_arrays`, refusing numbers that are no mixture on `manifold`."""
-        weights, means, covariances = parts = [
-            np.asarray(arrays[name], dtype=float) for name in ("weights", "means", "covariances")
-        ]
-        count, dim = weights.size, manifold.dim
-        if [p.shape for p in parts] != [(count,), (count, manifold.ambient_dim), (count, dim, dim)]:
-            raise ValueError("its mixture has arrays of the wrong shape")
+        weights = checked(arrays, "weights", (-1,))
+        means = checked(arrays, "means", (len(weights), manifold.ambient_dim))
+        covariances = checked(arrays, "covariances", (len(weights), manifold.dim, manifold.dim))
         if not (
-            all(np.isfinite(p).all() for p in parts)
-            and (weights >= 0).all()
+            (weights >= 0).all()
             and np.isclose(weights.sum(), 1)
             and manifold.contains(means).all()
             and (np.linalg.eigvalsh(covariances) > 0).all()
@@ -101,8 +98,21 @@ class Components:
         return np.linalg.inv(np.linalg.cholesky(self.covariances)).swapaxes(1, 2).copy()
 
     @cached_property
+    def _is_correlated(self) -> bool:
+        return int(np.count_nonzero(self.covariances)) > len(self) * self.manifold.dim
+
+    @cached_property
+    def _scales(self) -> Array:
+        return np.diagonal(self.covariances, axis1=1, axis2=2)[:, None] ** -0.5
+
+    @cached_property
     def _log_peaks(self) -> Array:
-        scales = np.log(np.diagonal(self._whiteners, axis1=1, axis2=2)).sum(axis=1)
+        diagonals = (
+            np.diagonal(self._whiteners, axis1=1, axis2=2)
+            if self._is_correlated
+            else self._scales[:, 0]
+        )
+        scales = np.log(diagonals).sum(axis=1)
         with np.errstate(divide="ignore"):
             return np.log(self.weights) + scales - self.manifold.dim / 2 * np.log(2 * np.pi)
 

@@ -22,6 +22,8 @@ class CovarianceModel:
 
     def estimate(self, tangents: Array, shares: Array) -> Array:
         """`shares` sum to one."""
+        if not self.mask.any():
+            return self.floor * np.eye(len(self.mask))
         covariance = (tangents.T * shares) @ tangents
         if self.shrinkage:
             covariance = shrunk(covariance, 1 / (shares @ shares), self.unit_groups)

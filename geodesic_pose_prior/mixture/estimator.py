@@ -23,7 +23,7 @@ class GeodesicMixture:
         tol: Stop when a sweep changes the mean log-likelihood by less. 0 runs `max_iter` sweeps.
         random_state: Fixes the fit and the samples.
         shrinkage: Whether to shrink covariances, by oracle approximation.
-        diagonal: Whether covariances are diagonal, which affords more components.
+        covariance_mask: (dim, dim), true for the entries to learn. Fewer afford more components.
         reg_covar: Added to each variance: one number, or one for each tangent coordinate.
         progress: A title for a progress bar, or None for no bar.
     """
@@ -38,7 +38,7 @@ class GeodesicMixture:
         random_state: Seed = None,
         *,
         shrinkage: bool = True,
-        diagonal: bool = False,
+        covariance_mask: Array | None = None,
         reg_covar: float | Array = 1e-6,
         progress: str | None = None,
     ) -> None:
@@ -49,7 +49,7 @@ class GeodesicMixture:
         self.tol = tol
         self.random_state = random_state
         self.shrinkage = shrinkage
-        self.diagonal = diagonal
+        self.covariance_mask = covariance_mask
         self.reg_covar = reg_covar
         self.progress = progress
 
@@ -80,7 +80,7 @@ class GeodesicMixture:
         points = _checked(points, self.manifold)
         count = self._starting_size(len(points))
         dim, automatic = self.manifold.dim, self.n_components is None
-        mask = np.eye(dim) if self.diagonal else np.ones((dim, dim))
+        mask = np.ones((dim, dim)) if self.covariance_mask is None else self.covariance_mask
         model = CovarianceModel(self.manifold.unit_groups(), mask, self.reg_covar, self.shrinkage)
         total = None if automatic else self.max_iter
         with tqdm(

@@ -1,13 +1,17 @@
 """The node that names each person's pose."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped
+from rcl_interfaces.msg import SetParametersResult
 from rclpy.node import Node
+from rclpy.parameter import Parameter
 from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Header, Int32, String
+from std_srvs.srv import Trigger
 
 from ..drivers.images import stamp_seconds
 from ..keyposes.crowd import Crowd, KeyPose
@@ -15,6 +19,7 @@ from ..keyposes.labeller import LabellerSettings
 from ..keyposes.model import KeyPoses
 from ..keyposes.names import NO_DATA, NONE
 from ..keyposes.pointing import pointing_ray
+from ..keyposes.warm_up import warm_up
 from ..settings import setting
 from . import markers, poses
 from .clouds import decode_people_and_up
@@ -27,14 +32,15 @@ from .topics import INPUT_QUEUE, Output, every
 
 @dataclass(frozen=True)
 class LabellerNodeSettings(InputSettings):
-    model: str = setting("", "A file from `geodesic-pose train-poses`. Empty is the shipped model.")
+    model: str = setting("", "A key-pose model's file. Empty is the shipped one.", live=True)
 
 
 class KeyPoseLabeller(Node):
     def __init__(self) -> None:
         super().__init__("key_pose_labeller")
-        settings, labelling = declare(self, LabellerNodeSettings), declare(self, LabellerSettings)
-        self._crowd = Crowd(KeyPoses.load(settings.model), labelling)
+        settings = declare(self, LabellerNodeSettings)
+        self._labelling = declare(self, LabellerSettings)
+        self._crowd = Crowd(KeyPoses.load(settings.model), self._labelling)
 
         self._name = Output(self, String, "operator/key_pose")
         self._cluster = Output(self, Int32, "operator/key_pose_cluster")
@@ -43,14 +49,15 @@ class KeyPoseLabeller(Node):
         self._events = Output(self, DiagnosticArray, "key_pose_events", queue=100)
         self._markers = markers.MarkerOutput(self, "key_pose_markers")
         self._health = Health(self, "people", "start pose_tracker", settings.max_age)
-        self._health.summary = f"labelling with the model {self._crowd.model_hash}"
         self.create_subscription(PointCloud2, "people", self._on_people, INPUT_QUEUE)
+        self.add_on_set_parameters_callback(self._on_parameters)
+        self.create_service(Trigger, "~/reload", self._on_reload)
         every(self, 0.2, self._say_no_data_if_stale)
 
     @staticmethod
     def warm_up() -> None:
         """Run every kernel once, so that no frame waits for compilation."""
-        KeyPoses.load().labeller().update(0.0, np.random.default_rng(0).normal(size=(15, 3)))
+        warm_up()
         poses.ray(Header(), np.zeros(3), np.array([1.0, 0, 0]))
 
     def _on_people(self, cloud: PointCloud2) -> None:
@@ -62,13 +69,36 @@ class KeyPoseLabeller(Node):
         header = cloud.header
         if not self._health.accepts(header):
             return
-        seen = {p.id: np.where((p.status == "measured")[:, None], p.joints, np.nan) for p in people}
-        operator = next((person.id for person in people if person.is_operator), None)
-        key_poses, events = self._crowd.update(stamp_seconds(header), seen, operator, up)
+        seen = {person.id: person.measured_joints for person in people}
+        operator = next((person for person in people if person.is_operator), None)
+        stamp, operator_id = stamp_seconds(header), operator.id if operator else None
+        key_poses, events = self._crowd.update(stamp, seen, operator_id, up)
         self._publish(header, key_poses, events, without_operator=NONE)
-        if operator is not None and (ray := pointing_ray(seen[operator], up)):
+        if operator and (ray := pointing_ray(seen[operator.id], up, operator.velocity)):
             self._pointing.send(poses.ray, header, *ray)
         self._markers.show(markers.labels, header, people, key_poses, up)
+        self._health.summary = f"labelling with the model {self._crowd.model_hash}"
+
+    def _on_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
+        paths = [parameter.value for parameter in parameters if parameter.name == "model"]
+        return self._load(paths[-1]) if paths else SetParametersResult(successful=True)
+
+    def _on_reload(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        result = self._load(self.get_parameter("model").value)
+        response.success, response.message = result.successful, result.reason
+        return response
+
+    def _load(self, path: Any) -> SetParametersResult:
+        """A bad file leaves the present model in use."""
+        try:
+            crowd = Crowd(KeyPoses.load(LabellerNodeSettings(model=path).model), self._labelling)
+        except ValueError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        if endings := self._crowd.clear("reloaded"):
+            self._events.send(encode_key_poses, header_at(now(self)), endings)
+        self._crowd, news = crowd, f"loaded the model {crowd.model_hash}"
+        self.get_logger().info(news)
+        return SetParametersResult(successful=True, reason=news)
 
     def _say_no_data_if_stale(self) -> None:
         if self._health.is_stale:

@@ -14,6 +14,7 @@ from ..arrays import Array
 from ..body.joints import HEAD, LINKS, TRUSTED, Skeleton
 from ..body.orientation import orientations
 from ..keyposes.crowd import KeyPose
+from ..keyposes.pointing import pointing_ray
 from ..tracking.layout import HORIZON
 from ..tracking.person import Person
 from .poses import points, poses
@@ -34,6 +35,7 @@ _STATUS = {
     "inferred": _colour(0.4, 0.45, 1),
     "rejected": _colour(1, 0.2, 0.2),
 }
+_RAY = _colour(1, 0.9, 0.2)
 _FAINT = _colour(0.8, 0.8, 1, 0.25)
 _AXES = [_colour(*np.eye(3)[axis]) for _ in range(15) for axis in (0, 0, 1, 1, 2, 2)]
 
@@ -95,8 +97,17 @@ def labels(
     for person, key_pose in zip(people, key_poses, strict=True):
         colour = _OPERATOR if person.is_operator else _BYSTANDER
         text = _marker(header, "labels", person.id, Marker.TEXT_VIEW_FACING, (0, 0, 0.16), colour)
-        text.text, [text.pose.position] = key_pose.name, points(person.joints[[HEAD]] + 0.45 * up)
+        text.text = " ".join(filter(None, [key_pose.name, key_pose.gesture]))
+        [text.pose.position] = points(person.joints[[HEAD]] + 0.45 * up)
         yield text
+        if ray := pointing_ray(person.measured_joints, up, person.velocity):
+            target = ray.floor_target(person.joints, up)
+            tip = ray.origin + 2 * ray.direction if target is None else target
+            yield _lines(header, "pointing", person.id, np.array([ray.origin, tip]), 0.015, _RAY)
+            if target is not None:
+                spot = _marker(header, "floor_target", person.id, Marker.SPHERE, (0.2,) * 3, _RAY)
+                [spot.pose.position] = points(target[None])
+                yield spot
 
 
 def _ellipsoids(header: Header, people: Sequence[Person]) -> Iterable[Marker]:

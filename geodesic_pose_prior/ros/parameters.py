@@ -28,7 +28,7 @@ def declare(node: Node, kind: type[Kind]) -> Kind:
         descriptor = ParameterDescriptor(
             description=entry.metadata["meaning"],
             additional_constraints="From {:g} to {:g}.".format(*within) if within else "",
-            read_only=True,
+            read_only=not entry.metadata["live"],
             dynamic_typing=True,  # So that `2` will do for 2.0. The settings check the type.
         )
         is_vector = isinstance(entry.default, tuple)

@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from rclpy.exceptions import NameValidationException
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 from visualization_msgs.msg import MarkerArray
@@ -17,7 +16,7 @@ from ..drivers import azure
 from ..drivers.capture import Capture
 from . import driver_messages
 from .clouds import encode_skeletons
-from .runtime import Spinner, ros_context
+from .runtime import Spinner, named_node, ros_context
 from .stamps import header_at
 from .topics import Output
 
@@ -69,10 +68,7 @@ def play(
     # This also refuses a bad file before any waiting.
     has_depth = any(capture.depth for capture in itertools.islice(source(), 30))
     with ros_context():
-        try:
-            node = Playback(name, namespace, has_depth)
-        except NameValidationException as error:
-            raise ValueError(str(error)) from error
+        node = named_node(Playback, name, namespace, has_depth=has_depth)
         spinner = Spinner(node)
         node.get_logger().info(f"publishing on {node.resolve_topic_name(azure.SKELETON_TOPIC)}")
         if wait:

@@ -120,7 +120,9 @@ class PoseTracker(Node):
 
     def _on_key_poses(self, message: DiagnosticArray) -> None:
         try:
-            names = {p.id: (p.name, p.posture, p.arms) for p in decode_key_poses(message)}
+            names = {
+                p.id: (p.name, p.posture, p.arms, p.gesture) for p in decode_key_poses(message)
+            }
         except ValueError as error:
             self._health.report("key_poses", f"ignoring bad key poses: {error}")
         else:

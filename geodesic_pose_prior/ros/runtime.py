@@ -4,11 +4,15 @@ import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 import rclpy
+from rclpy.exceptions import NameValidationException
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
+
+Kind = TypeVar("Kind", bound=Node)
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
@@ -41,6 +45,14 @@ def ros_context() -> Iterator[None]:
     finally:
         _on_stop(signal.SIG_IGN)
         rclpy.try_shutdown()
+
+
+def named_node(make: Callable[..., Kind], name: str, namespace: str, **more: object) -> Kind:
+    """A node in a namespace that a user typed."""
+    try:
+        return make(name, namespace=namespace, **more)
+    except NameValidationException as error:
+        raise ValueError(str(error)) from error
 
 
 def _on_stop(handler: Callable[..., object] | signal.Handlers) -> None:

@@ -34,6 +34,11 @@ class Person:
     is_operator: bool
     at_horizon: Array = field(repr=False)
 
+    @property
+    def measured_joints(self) -> Array:
+        """`joints`, with NaN for those that are not measured."""
+        return np.where((self.status == "measured")[:, None], self.joints, np.nan)
+
     def forecast(self, seconds: float) -> Array:
         """(15, 3): where the joints are expected that much later."""
         if not 0 <= seconds < math.inf:

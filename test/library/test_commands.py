@@ -32,6 +32,44 @@ def test_train_poses_writes_a_model(clips, tmp_path):
     assert KeyPoses.load(tmp_path / "poses.npz").hash in result.stdout
 
 
+def test_the_report_shows_every_cluster_and_keeps_file_names_as_text(clips, tmp_path):
+    (clips / "walk.npz").rename(clips / "<b>walk.npz")
+    command("report", clips, "-o", tmp_path / "page.html")
+    page, model = (tmp_path / "page.html").read_text(), KeyPoses.load()
+    assert page.count("<article") == model.n_clusters
+    assert all(text in page for text in (model.clusters_hash, "One level", "&lt;b&gt;walk"))
+    assert not any(text in page for text in ("<b>", "http", "<script"))
+
+
+def test_a_bad_names_file_leaves_the_model_and_a_good_one_keeps_the_old(tmp_path):
+    model, names, shipped = tmp_path / "model.npz", tmp_path / "names.yaml", KeyPoses.load()
+    shipped.save(model)
+    names.write_text(f"model: {shipped.clusters_hash}\nnames: {{ready: [999]}}")
+    assert "cluster 999" in command("name", model, names).stderr
+    assert KeyPoses.load(model).hash == shipped.hash
+    names.write_text(f"model: {shipped.clusters_hash}\nnames: {{ready: [3]}}")
+    command("name", model, names)
+    assert "ready" in KeyPoses.load(model).names
+    assert KeyPoses.load(tmp_path / f"model.{shipped.hash}.npz").hash == shipped.hash
+
+
+def test_teaching_from_a_span_saves_in_the_users_folder_and_can_be_undone(
+    clips, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    model = tmp_path / "geodesic_pose_prior" / "key_poses.npz"
+    teach = "teach", "hail", "--no-reload"
+    assert "not held still" in command(*teach, "--from", clips / "raise.npz").stderr
+    assert not model.exists()
+    assert (
+        "also right_hand_raised"
+        in command(*teach, "--from", clips / "raise.npz", "--start", 3).stdout
+    )
+    assert "hail" in KeyPoses.load(model).names
+    command(*teach, "--remove")
+    assert "hail" not in KeyPoses.load(model).names
+
+
 def test_adapting_adds_to_the_shipped_prior(clips, tmp_path):
     command("train-prior", clips, "-o", tmp_path / "prior.npz", "--adapt")
     shipped, adapted = PosePrior.load(), PosePrior.load(tmp_path / "prior.npz")

@@ -1,27 +1,26 @@
-from itertools import groupby
+from functools import partial
 
 import numpy as np
+import people
 import pytest
-from people import held, noisy, posing, raising, walking
+from people import acted, bent, held, noisy, posing, raising, walking
 from scipy.spatial.transform import Rotation
 
 from geodesic_pose_prior import KeyPoses
 from geodesic_pose_prior.body import joints as j
+from geodesic_pose_prior.keyposes import examples
 from geodesic_pose_prior.keyposes.crowd import Crowd
 from geodesic_pose_prior.keyposes.labeller import LabellerSettings
-from geodesic_pose_prior.simulation.actors import ARM_POSES
+from geodesic_pose_prior.keyposes.pointing import pointing_ray
+from geodesic_pose_prior.simulation.actors import ARM_POSES, Cue
 
 MODEL = KeyPoses.load()
 
 
-def labels(stream, rate=30, model=MODEL, **options):
-    labeller = model.labeller(**options)
-    return [labeller.update(index / rate, joints) for index, joints in enumerate(stream)]
+labels, names = partial(people.labels, model=MODEL), partial(people.names, model=MODEL)
 
-
-def names(stream, **options):
-    """Each name in turn, after the first hold time."""
-    return [name for name, _ in groupby(label.name for label in labels(stream, **options))][1:]
+SEATED = {"thighs": (85, 85), "shins": (-5, -5)}
+CROSSED, AKIMBO = [(0.35, 0.1, -0.93), (0.35, -0.9, 0.2)], [(-0.25, 0.65, -0.7), (0.35, -0.6, -0.7)]
 
 
 @pytest.mark.parametrize("pose", ARM_POSES)
@@ -35,6 +34,64 @@ def test_poses_are_named_whoever_makes_them_and_however_they_face(pose, heading,
     label = labels(noisy(joints, 0.004))[-1]
     assert (label.name, label.posture) == (pose, "standing")
     assert label.confidence > 0.5
+
+
+@pytest.mark.parametrize("size", [1, 0.6])
+@pytest.mark.parametrize(
+    ("shape", "posture", "arms"),
+    [
+        (SEATED, "sitting", "unknown"),
+        ({**SEATED, "arms": [(0.2, 0.4, 0.9), (0, 0, 1)]}, "sitting", "both_hands_raised"),
+        ({**SEATED, "arms": CROSSED}, "sitting", "arms_crossed"),
+        ({"arms": AKIMBO}, "standing", "hands_on_hips"),
+        ({"spine": 30, "thighs": (85, 85), "shins": (-45, -45)}, "crouching", "unknown"),
+        ({"spine": 70}, "bending", "unknown"),
+        ({"spine": -90, "thighs": (90, 90), "shins": (90, 90)}, "lying", "unknown"),
+        ({"spine": 88, "thighs": (-90, -90), "shins": (-90, -90)}, "lying", "unknown"),
+        ({"spine": 175, "thighs": (180, 180), "shins": (180, 180)}, "unknown", "unknown"),
+    ],
+)
+def test_postures_and_arms_are_named_side_by_side(shape, posture, arms, size):
+    label = labels([bent(**shape, size=size)] * 9)[-1]
+    assert (label.posture, label.arms) == (posture, arms)
+    assert label.name == (posture if arms == "unknown" else arms)
+
+
+@pytest.mark.parametrize("rate", [5, 30])
+def test_arms_lowered_sideways_make_no_t_and_are_never_raised_below_the_shoulders(rate):
+    cues = (0, "both_hands_raised"), (1, "both_hands_raised"), (1.8, "standing"), (3, "standing")
+    joints = acted(*(Cue(time, 3, 0, pose=pose) for time, pose in cues), rate=rate)
+    result = labels(joints, rate=rate)
+    assert people.in_turn(label.name for label in result) == ["both_hands_raised", "standing"]
+    low = np.flatnonzero(joints[:, j.LEFT_WRIST, 1] > joints[:, j.LEFT_SHOULDER, 1])
+    assert not any("raised" in result[frame].arms for frame in low)
+
+
+@pytest.mark.parametrize("degrees", range(50, 82, 4))
+def test_a_pose_near_a_boundary_does_not_flicker(degrees):
+    out = (0, np.sin(np.radians(degrees)), -np.cos(np.radians(degrees)))
+    seen = names(noisy(np.array([bent(arms=[out, out])] * 150), 0.008))
+    assert len(seen) == len(set(seen))
+
+
+def test_hold_times_can_be_set_for_each_name():
+    settings = LabellerSettings(hold_times="t_pose=1.5")
+    assert "t_pose" not in names(held("t_pose", 1.4), settings=settings)
+    assert names(held("t_pose", 1.6), settings=settings)[-1] == "t_pose"
+    with pytest.raises(ValueError, match="hold_times must"):
+        LabellerSettings(hold_times="t_pose")
+
+
+def test_a_still_straight_arm_points_at_the_floor():
+    joints, up = bent(), np.array([0, -1, 0])
+    assert pointing_ray(joints, up) is None
+    joints[j.RIGHT_ARM] = joints[j.RIGHT_SHOULDER] + np.outer(
+        [0, 0.27, 0.5], (0, 0.5**0.5, -(0.5**0.5))
+    )
+    height = joints[j.LEFT_ANKLE, 1] + 0.08 - joints[j.RIGHT_SHOULDER, 1]
+    target = pointing_ray(joints, up).floor_target(joints, up)
+    np.testing.assert_allclose(target - joints[j.RIGHT_SHOULDER], (0, height, -height), atol=1e-6)
+    assert pointing_ray(joints, up, velocity=np.outer(np.arange(15), (1, 0, 0))) is None
 
 
 def test_up_makes_a_sideways_camera_the_same():
@@ -67,10 +124,18 @@ def test_a_hidden_arm_is_occluded_but_a_glitch_changes_nothing():
     assert names(joints) == ["right_hand_raised", "occluded"]
 
 
+def test_names_can_be_learned_anew(monkeypatch):
+    monkeypatch.setattr(examples, "_MOST_PER_NAME", 600)
+    monkeypatch.setattr(examples, "_MOST_UNKNOWN", 2000)
+    model = KeyPoses.fit([noisy(walking())], n_clusters=2, learn_names=True)
+    label = labels([bent(**SEATED, arms=[(0, 1, 0)] * 2)] * 9, model=model)[-1]
+    assert (label.posture, label.arms) == ("sitting", "t_pose")
+
+
 def test_a_held_pose_starts_once_and_ends_with_its_person():
     crowd, up, events = Crowd(MODEL, LabellerSettings()), np.array([0, -1, 0]), []
-    for index, people in enumerate([{7: joints} for joints in noisy(held("t_pose"))] + [{}]):
-        events += crowd.update(index / 30, people, 7, up)[1]
+    for index, present in enumerate([{7: joints} for joints in noisy(held("t_pose"))] + [{}]):
+        events += crowd.update(index / 30, present, 7, up)[1]
     summary = [(e.id, e.event, e.name, e.reason, e.is_operator, e.faces_camera) for e in events]
     assert summary == [
         (7, "start", "t_pose", "held", True, True),
@@ -78,10 +143,12 @@ def test_a_held_pose_starts_once_and_ends_with_its_person():
     ]
 
 
-def test_fitting_finds_the_poses_in_unlabelled_clips():
+@pytest.mark.parametrize("options", [{}, {"n_clusters": 3, "one_level": True}])
+def test_fitting_finds_the_poses_in_unlabelled_clips(options):
     poses = ["standing", "t_pose", "both_hands_raised"]
-    model = KeyPoses.fit([noisy(held(pose, 10)) for pose in poses], n_clusters=3)
+    model = KeyPoses.fit([noisy(held(pose, 10)) for pose in poses], **options)
     unseen = [noisy(held(pose, x=2, heading=2, size=0.8), seed=1) for pose in poses]
+    unseen = [clip @ Rotation.from_euler("x", 0.4).as_matrix() for clip in unseen]
     assert sorted(tuple(set(model.predict(clip))) for clip in unseen) == [(0,), (1,), (2,)]
     assert names(held("left_hand_raised"), model=model) == ["left_hand_raised"]
 

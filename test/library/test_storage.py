@@ -42,7 +42,8 @@ def test_a_failed_write_leaves_the_old_file_and_no_litter(tmp_path):
         ({"format_version": 99}, "upgrade"),
         ({"format": "clip"}, "it is a clip"),
         ({"weights": np.ones(2)}, "wrong shape"),
-        ({"means": np.load(PRIOR)["means"] * np.nan}, "impossible"),
+        ({"means": np.load(PRIOR)["means"] * np.nan}, "not finite"),
+        ({"means": np.load(PRIOR)["means"] * 2}, "impossible"),
         ({"weights": np.array([print], dtype=object)}, "pickle"),
     ],
 )

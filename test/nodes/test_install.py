@@ -37,7 +37,12 @@ def test_colcon_installs_programs_launch_files_and_models(prefix):
     ]
     assert [path for path in expected if not (prefix / path).exists()] == []
     [library] = prefix.glob(f"lib/python*/*-packages/{PACKAGE}")
-    for data in ("models/pose_prior.npz", "models/key_poses.npz", "ros/large_images.xml"):
+    for data in (
+        "models/pose_prior.npz",
+        "models/key_poses.npz",
+        "ros/large_images.xml",
+        "plots/report.html",
+    ):
         assert (library / data).read_bytes() == (ROOT / PACKAGE / data).read_bytes()
     environment = {**os.environ, "PYTHONPATH": str(library.parent)}
     program = [prefix / "lib" / PACKAGE / "geodesic-pose", "--help"]

@@ -5,19 +5,20 @@ import time
 import numpy as np
 import pytest
 from harness import Robot
-from people import LEVEL, distances, noisy, posing, raising
+from people import LEVEL, bent, distances, noisy, posing, raising
 from rclpy.qos import qos_profile_sensor_data
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 from std_srvs.srv import Trigger
 from visualization_msgs.msg import Marker, MarkerArray
 
-from geodesic_pose_prior import DepthFrame, Evidence
+from geodesic_pose_prior import Clip, DepthFrame, Evidence
 from geodesic_pose_prior.body import joints as j
 from geodesic_pose_prior.depth.camera import Camera
 from geodesic_pose_prior.drivers import azure
 from geodesic_pose_prior.ros import decode_key_poses, decode_people, decode_pose, decode_skeletons
 from geodesic_pose_prior.ros.driver_messages import body_markers, camera_info, depth_image
+from geodesic_pose_prior.ros.processes import running
 from geodesic_pose_prior.ros.stamps import header_at
 from geodesic_pose_prior.simulation.kinect import CAMERA
 from geodesic_pose_prior.simulation.rendering import Renderer
@@ -104,6 +105,38 @@ def test_an_outstretched_arm_points(robot):
     robot.play([{1: posing("left_arm_out")}] * 20)
     q = robot.heard["operator/pointing"][-1].pose.orientation
     assert Rotation.from_quat([q.x, q.y, q.z, q.w]).apply((1, 0, 0))[0] > 0.98
+    assert "pointing" in {marker.ns for marker in robot.heard["key_pose_markers"][-1].markers}
+
+
+def run_beside(robot, joints, *arguments):
+    with running("cli", *map(str, arguments), "--namespace", robot.namespace) as command:
+        robot.wait_for(lambda: command.poll() is not None, 120, lambda: robot.send({1: joints}))
+    assert command.returncode == 0
+
+
+def test_record_saves_a_clip_of_the_person(robot, tmp_path):
+    run_beside(robot, posing("t_pose"), "record", tmp_path, "--seconds", 0.7)
+    [clip] = map(Clip.load, tmp_path.iterdir())
+    assert distances(clip.joints[-1], posing("t_pose")).max() < 0.01
+    assert clip.up.tolist() == [0, -1, 0]
+
+
+def test_a_pose_taught_live_is_used_at_once_and_a_bad_reload_keeps_it(robot, tmp_path):
+    flamingo, model = bent(thighs=(80, 0)), tmp_path / "mine.npz"
+    run_beside(
+        robot, flamingo, "teach", "flamingo", "--model", model, "--countdown", 1, "--seconds", 0.5
+    )
+    robot.play([{1: flamingo}] * 10)
+    assert robot.label == "flamingo"
+
+    model.write_bytes(b"damaged")
+    reload = robot.node.create_client(Trigger, "key_pose_labeller/reload")
+    robot.wait_for(reload.service_is_ready)
+    answer = reload.call_async(Trigger.Request())
+    robot.wait_for(answer.done)
+    assert (answer.result().success, "damaged" in answer.result().message) == (False, True)
+    robot.play([{1: flamingo}] * 15)
+    assert robot.label == "flamingo"
 
 
 def test_a_slow_driver_keeps_its_track_and_label(robot):

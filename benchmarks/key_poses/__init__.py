@@ -1,0 +1,1 @@
+"""Key poses on real people: clusters, names, teaching, gestures and pointing."""

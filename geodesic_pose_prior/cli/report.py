@@ -1,0 +1,38 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from .options import Recordings, refuse_overwriting
+
+
+def report(
+    recordings: Recordings,
+    model: Annotated[
+        Path | None, Option(help="From train-poses. By default the shipped one.")
+    ] = None,
+    output: Annotated[Path, Option("--output", "-o", help="The page.")] = Path("report.html"),
+) -> None:
+    """Write a page that shows a model's clusters in these recordings, to judge and name them."""
+    from ..keyposes.clusters import OneLevelClusters
+    from ..keyposes.model import KeyPoses
+    from ..plots.report import report as page
+    from ..recordings.clip import Clip, find_clips
+    from ..storage import replacing
+
+    refuse_overwriting([], output, suffix=".html")
+    poses, up = KeyPoses.load(model), (0, 0, 1)
+    clips = {
+        f"{number}. {file.name}": Clip.load(file, with_depth=False).level_joints()
+        for number, file in enumerate(find_clips(recordings), start=1)
+    }
+    is_one_level = isinstance(poses.clusters, OneLevelClusters)
+    size = min(poses.n_clusters, 1 + sum(map(len, clips.values())) // 10)
+    other = KeyPoses.fit(clips.values(), up, size, one_level=not is_one_level, progress=True)
+    ours, theirs = ([m.predict(joints, up) for joints in clips.values()] for m in (poses, other))
+    one, two = (ours, theirs) if is_one_level else (theirs, ours)
+    with replacing(output) as file:
+        file.write(
+            page(poses, clips, ours, {"One level": one, "Two levels": two}).encode(errors="replace")
+        )
+    print(f"Wrote {output}")
