@@ -17,7 +17,7 @@ from .cells import Cells
 from .parts import LEGS, SPINE
 from .prototypes import Closeness, fit_prototypes
 
-_CELL_WIDTH = 0.7
+_CELL_WIDTH = 1.2
 _VARIANCE = 0.08**2
 # The short bones of the head, shoulders and hips tell more of the person than of the pose.
 _BONE_WEIGHTS = np.array([1, 0.4, 0.6, 0.4, *[1] * 8])

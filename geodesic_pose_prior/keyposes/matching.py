@@ -6,15 +6,16 @@ import numpy as np
 
 from ..arrays import Array
 from ..compiled import kernel
-from .parts import LEGS, NEUTRAL, PART_MEANS
+from .parts import LEGS, NEUTRAL, PART_MEANS, reaches
 
 # For each arm, each leg and the spine, in radians. A part that is further than _DISTINCT from
 # standing at ease makes the pose. It must be seen, be within _CLOSE of the take, and be nearer to
 # it than to ease. The other parts need only be within _LOOSE.
 _DISTINCT = np.array([0.6, 0.6, 0.45, 0.45, 0.4])
-_CLOSE = np.array([0.7, 0.7, 0.65, 0.65, 0.5])
-_LOOSE = np.array([0.9, 0.9, 0.6, 0.6, 0.45])
+_CLOSE = np.array([0.8, 0.8, 0.8, 0.8, 0.5])
+_LOOSE = np.array([1.0, 1.0, 0.6, 0.6, 0.45])
 _CLOSE_SHARE, _WIDEST = 0.5, 0.95  # The further a part is from ease, the more people differ.
+_WRIST_REACH = 0.6  # Arm lengths. It keeps a Y apart from a T, however far both are from ease.
 _DISTINCT_STANCE = 0.45
 
 
@@ -22,7 +23,7 @@ _DISTINCT_STANCE = 0.45
 def misfits(takes: Array, pose: Array) -> tuple[Array, Array]:
     """For each take: the worst part's share of its tolerance, and the sum of squared angles."""
     worst, squares = np.zeros(len(takes)), np.zeros(len(takes))
-    from_ease = part_angles(pose, NEUTRAL)
+    from_ease, ends = part_angles(pose, NEUTRAL), reaches(pose)
     for index, take in enumerate(takes):
         angles, departures = part_angles(take, pose), part_angles(take, NEUTRAL)
         for part, angle in enumerate(angles):
@@ -36,6 +37,10 @@ def misfits(takes: Array, pose: Array) -> tuple[Array, Array]:
                 max(worst[index], angle / limit),
                 squares[index] + angle**2,
             )
+        gaps = (reaches(take) - ends) ** 2
+        for arm in (0, 1):
+            if departures[arm] > _DISTINCT[arm] and not np.isnan(angles[arm]):
+                worst[index] = max(worst[index], math.sqrt(gaps[arm].sum()) / _WRIST_REACH)
         # Feet apart is a small angle for each leg, but plain from one leg to the other.
         subtle = departures[2] <= _DISTINCT[2] and departures[3] <= _DISTINCT[3]
         if subtle and _stance_gap(take, NEUTRAL) > _DISTINCT_STANCE:

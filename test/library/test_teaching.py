@@ -31,6 +31,8 @@ def test_a_taught_pose_is_known_in_someone_else_and_masks_nothing(model, tmp_pat
     child = bent(arms=[(0.2, 0.8, 0.5), (0.2, 0.5, 0.8)], size=0.6)
     label = labels(hold(child), KeyPoses.load(tmp_path / "model.npz"))[-1]
     assert (label.name, label.arms, label.posture) == ("y", "both_hands_raised", "standing")
+    assert name_of(bent(arms=T), model) == "t_pose"
+    assert name_of(bent(arms=[(0, 0, 1)] * 2), model) == "both_hands_raised"
     model.forget("y")
     assert name_of(child, model) == "both_hands_raised"
 
