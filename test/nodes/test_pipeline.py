@@ -139,6 +139,12 @@ def test_a_pose_taught_live_is_used_at_once_and_a_bad_reload_keeps_it(robot, tmp
     assert robot.label == "flamingo"
 
 
+def test_after_a_burst_of_late_frames_the_newest_is_answered_with_its_own_stamp(robot):
+    start = time.time() - 1
+    *_, newest = [robot.send({1: posing()}, start + frame / 30) for frame in range(30)]
+    robot.wait_for(lambda: newest in [message.header for message in robot.heard["key_poses"]])
+
+
 def test_a_slow_driver_keeps_its_track_and_label(robot):
     robot.play([{1: posing("t_pose")}] * 5, rate=1.5)
     assert [message.data for message in robot.heard["operator/key_pose"]][-2:] == ["t_pose"] * 2
