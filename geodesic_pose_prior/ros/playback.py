@@ -9,20 +9,21 @@ from pathlib import Path
 
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2
+from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
 from ..body.joints import Skeleton
 from ..drivers import azure
 from ..drivers.capture import Capture
+from ..keyposes.names import NO_DATA
 from . import driver_messages
 from .clouds import encode_skeletons
 from .runtime import Spinner, named_node, ros_context
 from .stamps import header_at
-from .topics import Output
+from .topics import Output, every
 
 LARGE_IMAGES_PROFILE = Path(__file__).with_name("large_images.xml")
 
-_PIPELINE_OUTPUTS = ("skeletons", "people", "key_poses")
 _DISCOVERY_TIME = 1.0
 _LOOP_PAUSE = 2.5  # Seconds: longer than a track survives, so each pass starts afresh.
 
@@ -51,8 +52,14 @@ class Playback(Node):
         info = Output(self, CameraInfo, azure.CAMERA_INFO_TOPIC)
         return info, Output(self, Image, azure.DEPTH_TOPIC, queue=2)
 
-    def pipeline_is_up(self) -> bool:
-        return all(self.count_publishers(self.resolve_topic_name(t)) for t in _PIPELINE_OUTPUTS)
+    def await_pipeline(self, spinner: Spinner) -> None:
+        """Report an empty room until a label comes back, which proves every link."""
+        labels: list[String] = []
+        listener = self.create_subscription(String, "operator/key_pose", labels.append, 1)
+        knocker = every(self, 0.1, lambda: self.bodies.send(MarkerArray))
+        spinner.spin_until(lambda: bool(labels) and labels.pop().data != NO_DATA)
+        self.destroy_timer(knocker)
+        self.destroy_subscription(listener)
 
 
 def play(
@@ -72,7 +79,7 @@ def play(
         spinner = Spinner(node)
         node.get_logger().info(f"publishing on {node.resolve_topic_name(azure.SKELETON_TOPIC)}")
         if wait:
-            spinner.spin_until(lambda: node.bodies.is_wanted and node.pipeline_is_up())
+            node.await_pipeline(spinner)
         for pause in itertools.chain(
             [_DISCOVERY_TIME], itertools.repeat(_LOOP_PAUSE) if loop else []
         ):

@@ -83,7 +83,7 @@ class BodyFilter:
     def _measure(self, sighting: Sighting) -> None:
         mean, covariance, dt = self._mean, self._covariance, self._dt
         noise, status = self._noise.levels, self._history.status
-        jumps = judge(self._history, sighting, mean, noise, dt)
+        jumps = judge(self._history, sighting, mean, covariance, noise, dt)
         if jumps.max() > _LARGE_JUMP:
             self._habits.interrupt(self._time)
         steady = (status == MEASURED) & (jumps == 0)

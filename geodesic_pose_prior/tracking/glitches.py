@@ -13,8 +13,9 @@ from .screening import Sighting
 
 MEASURED, INFERRED, REJECTED = range(3)
 
-# What a joint must jump to be a glitch: metres, and multiples of its noise and of its last step.
-_GATE, _GATE_NOISE, _GATE_STEP = 0.1, 7.0, 0.8
+# What a joint must jump to be a glitch: metres, multiples of its noise and of the prediction's
+# deviation, and seconds of its travel. Sensors lag a fast limb, and then catch up in one jump.
+_GATE, _GATE_NOISE, _GATE_DOUBT, _GATE_TRAVEL = 0.1, 7.0, 6.0, 0.12
 _GATE_ACCELERATION = 30.0  # Metres a second squared, which widen the gate at low rates.
 _LONGEST_GLITCH = 0.31  # Seconds. A jump that lasts longer is real.
 
@@ -46,14 +47,23 @@ def note_absence(history: JointHistory, dt: float) -> None:
 
 
 @kernel
-def judge(history: JointHistory, sighting: Sighting, mean: Array, noise: Array, dt: float) -> Array:
+def judge(
+    history: JointHistory,
+    sighting: Sighting,
+    mean: Array,
+    covariance: Array,
+    noise: Array,
+    dt: float,
+) -> Array:
     """Set each joint's status. Returns the metres by which each is now taken to have jumped."""
     expected, velocities = mean[:COORDINATES].reshape(-1, 3), mean[COORDINATES:].reshape(-1, 3)
     status, rejected_for, jumps = history.status, history.rejected_for, np.zeros(N_JOINTS)
     for joint in range(N_JOINTS - 1, -1, -1):  # Wrists and ankles come before their parents.
         report, velocity = sighting.positions[joint], velocities[joint]
         gate = _GATE**2 + (_GATE_ACCELERATION * dt * dt) ** 2 + _GATE_NOISE**2 * noise[joint]
-        gate = math.sqrt(gate + (_GATE_STEP * dt) ** 2 * dot(velocity, velocity))
+        for index in range(3 * joint, 3 * joint + 3):
+            gate += _GATE_DOUBT**2 * covariance[index, index] / 3
+        gate = math.sqrt(gate + _GATE_TRAVEL**2 * dot(velocity, velocity))
         miss, resumes = distance(report, expected[joint]), status[joint] != MEASURED
         glitch = _is_glitch(history, joint, report, expected[joint], velocity, gate, dt)
         history.unseen_for[joint] += dt
