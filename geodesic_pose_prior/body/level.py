@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Array, unit
+from .joints import as_joints
 
 OPTICAL_UP = (0.0, -1.0, 0.0)
 
@@ -22,6 +23,11 @@ def level_rotation(up: ArrayLike) -> Array:
     ahead = np.array([0.0, 0, 1] if abs(vertical[2]) < 0.95 else [1.0, 0, 0])
     left = unit(np.cross(vertical, ahead))
     return np.array([np.cross(left, vertical), left, vertical])
+
+
+def levelled(joints: ArrayLike, up: ArrayLike) -> Array:
+    """A checked copy of poses (T, 15, 3), in the level frame."""
+    return as_joints(joints, ndim=3) @ level_rotation(up).T
 
 
 def random_tilts(count: int, rng: np.random.Generator) -> Array:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..arrays import Array, unit
 from ..body import joints as j
+from ..body.bones import INDEPENDENT_JOINTS
 from ..body.joints import Skeleton
 
 SKELETON_TOPIC = "body_tracking_data"
@@ -17,9 +18,8 @@ FRAME = "depth_camera_link"
 IDS_PER_BODY = 100
 MAX_BODIES = 32
 
-# The driver's index of the head and of each limb joint, by its number of joints.
+# The driver's index of each of `INDEPENDENT_JOINTS`, by its number of joints.
 # Early SDKs had no hands, and so 26.
-_OURS = [j.HEAD, *j.LIMBS.ravel()]
 _THEIRS = {
     32: [26, 5, 6, 7, 12, 13, 14, 18, 19, 20, 22, 23, 24],
     26: [20, 5, 6, 7, 9, 10, 11, 12, 13, 14, 16, 17, 18],
@@ -52,7 +52,7 @@ def read_skeletons(bodies: dict[int, Array]) -> tuple[list[Skeleton], list[str]]
 def driver_markers(joints: Array) -> Array:
     """One body's 32 marker rows. Joints that our fifteen lack are placed by proportion."""
     result = np.empty((32, 3))
-    result[_THEIRS[32]] = joints[_OURS]
+    result[_THEIRS[32]] = joints[INDEPENDENT_JOINTS]
     pelvis, neck, head = joints[j.HIPS].mean(axis=0), joints[j.NECK], joints[j.HEAD]
     left = unit(joints[j.LEFT_SHOULDER] - joints[j.RIGHT_SHOULDER])
     ahead = unit(np.cross(left, neck - pelvis))
@@ -75,7 +75,7 @@ def _skeleton(body: int, rows: Array) -> Skeleton:
     if count == 26 and _is_cut_short(rows[:, 1:]):
         raise ValueError("a body has only the first 26 of its 32 markers")
     joints = np.full((len(j.JOINTS), 3), np.nan)
-    joints[_OURS] = rows[_THEIRS[count], 1:]
+    joints[INDEPENDENT_JOINTS] = rows[_THEIRS[count], 1:]
     joints = j.as_joints(joints, ndim=2)
     if np.isnan(joints).all():
         raise ValueError("a body has no finite joint position")

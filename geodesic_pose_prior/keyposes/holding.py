@@ -18,7 +18,7 @@ _NEED_NO_STILLNESS |= {name for name, arms in ARM_POSES.items() if RAISED in arm
 
 
 class Held:
-    """`is_settled` is whether the last reading agreed with `name`."""
+    """`is_settled` is false while `name` is giving way, or nothing has been held yet."""
 
     def __init__(self, hold_time: float, hold_times: Mapping[str, float]) -> None:
         self.name, self.confidence, self.is_settled = UNKNOWN, 0.0, False

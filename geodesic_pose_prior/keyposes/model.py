@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from ..arrays import Array, Seed
 from ..body.bones import pose_directions
-from ..body.joints import as_joints, mirrored
-from ..body.level import OPTICAL_UP, level_rotation
+from ..body.joints import mirrored
+from ..body.level import OPTICAL_UP, level_rotation, levelled
 from ..storage import SHIPPED_MODELS, Format, PathLike, nested, part
 from .cluster_names import ClusterNames, read_names_file
 from .clusters import (
@@ -111,7 +111,7 @@ class KeyPoses:
 
     def predict(self, joints: ArrayLike, up: ArrayLike = OPTICAL_UP) -> Array:
         """The nearest cluster of each pose (T, 15, 3); -1 where a joint is missing."""
-        own = in_own_frame(pose_directions(_level(joints, up)))
+        own = in_own_frame(pose_directions(levelled(joints, up)))
         clusters, whole = np.full(len(own), -1), np.flatnonzero(_is_whole(own))
         for start in range(0, len(whole), _BATCH):
             batch = whole[start : start + _BATCH]
@@ -135,7 +135,7 @@ class KeyPoses:
     ) -> list[str]:
         """Add a take (T, 15, 3) of one held pose. Returns the other names that it also fits."""
         check_name(name)
-        level = _level(joints, up)
+        level = levelled(joints, up)
         poses = [held_pose(take) for take in (level, mirrored(level))[: 1 + mirror]]
         labeller = self.labeller((0, 0, 1), LabellerSettings(hold_time=0))
         label = labeller.update(0, level[np.isfinite(level).sum(axis=(1, 2)).argmax()])
@@ -149,7 +149,7 @@ class KeyPoses:
     ) -> None:  # fmt: skip
         """Add one example (T, 15, 3) of a movement. `times` is its seconds; None means 30 Hz."""
         check_name(name)
-        level = _level(joints, up)
+        level = levelled(joints, up)
         seconds = np.arange(len(level)) / 30 if times is None else np.asarray(times, float)
         if not len(level) or seconds.shape != (len(level),) or not np.isfinite(seconds).all():
             raise ValueError("a gesture needs some frames, and a finite time for each")
@@ -171,10 +171,6 @@ class KeyPoses:
         return {name: array for arrays in parts for name, array in arrays.items()}
 
 
-def _level(joints: ArrayLike, up: ArrayLike) -> Array:
-    return as_joints(joints, ndim=3) @ level_rotation(up).T
-
-
 def _is_whole(poses: Array) -> Array:
     return ~np.isnan(poses.sum(axis=(1, 2)))
 
@@ -186,7 +182,7 @@ def _digest(arrays: Mapping[str, Array]) -> str:
 
 def _training_joints(clips: Iterable[ArrayLike], up: ArrayLike, rng: np.random.Generator) -> Array:
     """Whole bodies in the level frame, shuffled and thinned."""
-    joints = np.concatenate([np.empty((0, 15, 3)), *(_level(clip, up) for clip in clips)])
+    joints = np.concatenate([np.empty((0, 15, 3)), *(levelled(clip, up) for clip in clips)])
     poses = in_own_frame(pose_directions(joints))
     whole = np.flatnonzero(_is_whole(poses))
     if len(whole) < _MIN_FRAMES:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..arrays import Array, unit
+from ..arrays import Array
 from ..body.bones import N_BONES, pose_directions
 from ..body.joints import JOINTS
 from ..storage import checked
@@ -31,7 +31,7 @@ def held_pose(joints: Array) -> Array:
     if wander.max() > _MAX_WANDER:
         joint = np.array(JOINTS)[seen][wander.argmax()]
         raise ValueError(f"the pose was not held still: {joint} strayed {wander.max():.2f} m")
-    return unit(pose)
+    return pose
 
 
 @dataclass(frozen=True, eq=False)

@@ -31,7 +31,8 @@ def write_gif(path: PathLike, moments: Sequence[Moment], seconds_each: float) ->
 
 
 def _frame(moment: Moment, depth: Array, font: ImageFont.FreeTypeFont) -> Image.Image:
-    raw, tracked = _backdrop(depth), _backdrop(depth)
+    raw = _backdrop(depth)
+    tracked = raw.copy()
     for skeleton in moment.skeletons:
         _draw(raw, skeleton.joints, np.full(15, _RAW))
     names = {pose.id: pose.name for pose in moment.key_poses}

@@ -75,19 +75,18 @@ class PoseTracker(Node):
         try:
             skeletons = decode_skeletons(cloud)
         except ValueError as error:
-            return self._health.report("skeletons", f"ignoring bad skeletons: {error}")
+            self._health.report("skeletons", f"ignoring bad skeletons: {error}")
+            return
         header, is_fresh = cloud.header, self._health.accepts(cloud.header)
         if header.frame_id and header.frame_id != self._header.frame_id:
             self._enter_frame(header)
         people = self._tracker.update(stamp_seconds(header), skeletons)
+        # Even when late: the labeller judges the delay by the stamps too, and says `no_data`.
+        self._people.send(encode_people, header, people, self._level[2])
         if is_fresh:
             self._show(header, people)
-        else:  # The labeller judges the delay by the stamps too, and then says `no_data` at once.
-            self._people.send(encode_people, header, people, self._level[2])
-        return None
 
     def _show(self, header: Header, people: list[Person]) -> None:
-        self._people.send(encode_people, header, people, self._level[2])
         self._publish_poses(header, people)
         self._tf.send(lambda: self._transforms(header, people))
         self._markers.show(markers.tracked_people, header, people)

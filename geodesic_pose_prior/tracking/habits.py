@@ -69,7 +69,7 @@ class Habits:
             self._condition_most_changed(time)
 
     def _condition_most_changed(self, time: float) -> None:
-        """Conditioning costs more than all the rest of a frame, so it is rationed."""
+        """Conditioning is the dearest step of a frame, so it is rationed."""
         self._conditioned_at, index = time, int(self._unconditioned.argmax())
         if self._unconditioned[index]:
             condition(self.experts, index)

@@ -8,8 +8,7 @@ from numpy.typing import ArrayLike
 
 from ..arrays import Array, Seed, unit
 from ..body import bones
-from ..body.joints import as_joints
-from ..body.level import OPTICAL_UP, level_rotation
+from ..body.level import OPTICAL_UP, level_rotation, levelled
 from ..mixture import Components, GeodesicMixture
 from ..mixture.components import normalised
 from ..storage import SHIPPED_MODELS, Format, PathLike
@@ -70,7 +69,7 @@ class PosePrior:
 
     def score_samples(self, joints: ArrayLike, up: ArrayLike = OPTICAL_UP) -> Array:
         """The log density of each pose (T, 15, 3); NaN where a joint is missing."""
-        directions = bones.pose_directions(as_joints(joints, ndim=3) @ level_rotation(up).T)
+        directions = bones.pose_directions(levelled(joints, up))
         rows = directions.reshape(len(directions), 3 * bones.N_BONES)
         scores, whole = np.full(len(rows), np.nan), ~np.isnan(rows).any(axis=1)
         scores[whole] = normalised(self._poses.weighted_log_densities(rows[whole]))[1]
@@ -123,7 +122,7 @@ def sample_rows(
     rng: np.random.Generator,
 ) -> Array:
     """The points that a prior is fitted to."""
-    joints = [as_joints(clip, ndim=3) @ level_rotation(up).T for clip in clips]
+    joints = [levelled(clip, up) for clip in clips]
     if times is None:
         times = [np.arange(len(clip)) / 30 for clip in joints]
     if [np.shape(each) for each in times] != [(len(clip),) for clip in joints]:
