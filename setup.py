@@ -25,6 +25,7 @@ setup(
         "pillow",
         "rosbags",
         "ruamel.yaml",
+        "scikit-learn",
         "scipy",
         "tqdm",
         "typer",

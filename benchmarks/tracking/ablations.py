@@ -45,7 +45,7 @@ def in_one_tangent_space(clips, single, n_components):
     )
     flat = GeodesicMixture(
         Euclidean(SAMPLE), n_components, max_iter=SWEEPS, random_state=0,
-        shrinkage=False, reg_covar=VARIANCE_FLOOR,
+        shrinkage=None, tol=0, reg_covar=VARIANCE_FLOOR,
     ).fit(SAMPLE_SPACE.log(single.mixture.means[0], rows))  # fmt: skip
     frames = np.repeat(single.experts.frames, n_components, axis=0)
     centres = flat.means_ + single.experts.centres

@@ -29,3 +29,9 @@ class Euclidean(Manifold):
 
     def exp(self, base: Array, tangents: Array) -> Array:
         return base + tangents
+
+    def remedy(self) -> str:
+        return ""
+
+    def log_columns(self, bases: Array, columns: Array, log_stretch: Array | None = None) -> Array:
+        return columns - bases[:, :, None]

@@ -11,10 +11,11 @@ import numpy as np
 
 from ..arrays import Array
 from ..compiled import kernel
-from .manifold import Manifold
+from .manifold import MAX_STRETCH, Manifold
 
-# t / sin t diverges at the antipode, where it would make the farthest point the likeliest.
-_MAX_STRETCH_ANGLE = 3.0
+_CAPPED_ANGLE = 3.0  # Where t / sin t reaches MAX_STRETCH.
+_SPHERES_PER_LOG = 128  # The product of more stretches could overflow.
+_UNWANTED = np.empty((0, 0))
 
 
 @dataclass(frozen=True)
@@ -35,83 +36,113 @@ class Sphere(Manifold):
     def ambient_dim(self) -> int:
         return self.n + 1
 
+    @property
+    def reach(self) -> float:
+        # Past the cap on the stretch, only one part in n of the mass remains.
+        return _CAPPED_ANGLE + (math.pi - _CAPPED_ANGLE) / self.n
+
     def log(self, base: Array, points: Array) -> Array:
-        return _paired(base, points, as_log=True)
+        # The pairs are one point of a long product of spheres.
+        base, points = (np.array(a, float, order="C") for a in np.broadcast_arrays(base, points))
+        tangents = self.log_columns(base.reshape(1, -1), points.reshape(-1, 1))
+        return tangents.reshape(*points.shape[:-1], self.n)
 
     def exp(self, base: Array, tangents: Array) -> Array:
-        angle = np.linalg.norm(tangents, axis=-1, keepdims=True)
-        return np.cos(angle) * base + np.sinc(angle / np.pi) * self.vectors(base, tangents)
-
-    def log_stretch(self, tangents: Array) -> Array:
-        rows = np.ascontiguousarray(tangents, dtype=float).reshape(-1, self.n)
-        return (self.n - 1) * _log_stretches(rows).reshape(tangents.shape[:-1])
+        angle = np.sqrt((tangents * tangents).sum(axis=-1, keepdims=True)) + 1e-100
+        return np.cos(angle) * base + self.vectors(base, np.sin(angle) / angle * tangents)
 
     def contains(self, points: Array) -> Array:
-        return np.abs(np.linalg.norm(points, axis=-1) - 1) < 1e-3
+        return np.abs((points * points) @ np.ones(self.ambient_dim) - 1) < 2e-3
+
+    def remedy(self) -> str:
+        return "scale each direction to unit length"
+
+    def log_columns(self, bases: Array, columns: Array, log_stretch: Array | None = None) -> Array:
+        copies, count = len(columns) // self.ambient_dim, columns.shape[1]
+        return _logs(
+            np.ascontiguousarray(bases, float).reshape(len(bases), copies, self.ambient_dim),
+            np.ascontiguousarray(columns, float).reshape(copies, self.ambient_dim, count),
+            _UNWANTED if log_stretch is None else log_stretch,
+        ).reshape(len(bases), copies * self.n, count)
 
     def vectors(self, base: Array, tangents: Array) -> Array:
         """Tangent coordinates at `base` as vectors of the ambient space."""
-        return (tangents[..., None, :] @ self.frame(base)[..., 1:, :])[..., 0, :]
+        first, rest = base[..., :1], base[..., 1:]
+        overlap = (tangents * rest).sum(axis=-1, keepdims=True)
+        sideways = tangents - overlap / (1 + np.abs(first)) * rest
+        return np.concatenate([np.where(first >= 0, -overlap, overlap), sideways], axis=-1)
 
     def frame(self, base: Array) -> Array:
         """The local frame's axes as rows: `base`, then its tangent basis."""
-        basis = _paired(base[..., None, :], np.eye(self.ambient_dim), as_log=False)
-        return np.concatenate([base[..., None, :], basis.swapaxes(-1, -2)], axis=-2)
+        base = base[..., None, :]
+        return np.concatenate([base, self.vectors(base, np.eye(self.n))], axis=-2)
+
+
+def _rational_fit(degree: int) -> Array:
+    """Numerator and denominator of h t / sin t in h - 1, for h = 2 cos(t / 2), highest term first.
+
+    That function is smooth all the way to the antipode, so degree 5 matches it to 1e-13. Unlike a
+    call to atan2, this runs on several points at once.
+    """
+    nodes = np.cos(np.linspace(0, np.pi, 100))
+    values = 2 / np.sinc(np.arccos((nodes + 1) / 2) / np.pi)
+    powers = np.vander(nodes, degree + 1)
+    terms = np.linalg.lstsq(np.hstack([powers, -values[:, None] * powers[:, :-1]]), values, 0)[0]
+    return np.append(terms, 1).reshape(2, -1)
+
+
+_NUMERATOR, _DENOMINATOR = _rational_fit(5)
 
 
 @kernel
-def angle_per_sine(cosine: float, sine: float) -> float:
+def angle_per_sine(cosine: float, squared_sine: float) -> float:
     """t / sin t, which turns a point's sideways part into its Log. Exact at tiny angles."""
-    return math.atan2(sine, cosine) / sine if sine > 1e-150 else 1.0
-
-
-def _paired(bases: Array, vectors: Array, as_log: bool) -> Array:
-    """Each vector's tangent coordinates at its base, or its Log. Leading axes broadcast."""
-    shape = np.broadcast_shapes(bases.shape[:-1], vectors.shape[:-1])
-
-    def with_three_batch_axes(array: Array) -> Array:
-        if len(shape) > 3:
-            array = np.broadcast_to(array, (*shape, array.shape[-1]))
-            array = array.reshape(-1, *array.shape[-3:])
-        return np.require(array, float, ("C", "W")).reshape((1,) * (4 - array.ndim) + array.shape)
-
-    first, second = with_three_batch_axes(bases), with_three_batch_axes(vectors)
-    result = np.empty((*np.broadcast_shapes(first.shape, second.shape)[:3], first.shape[3] - 1))
-    _tangents(first, second, as_log, result)
-    return result.reshape(*shape, result.shape[3])
+    # Near the antipode 1 + cos t is all rounding error, but it cannot exceed the squared sine.
+    rise = 1 + cosine if cosine > 0 else min(max(1 + cosine, 0.0), squared_sine)
+    h = math.sqrt(rise * rise + squared_sine + 1e-300)
+    numerator, denominator = _NUMERATOR[0], _DENOMINATOR[0]
+    for term in range(1, len(_NUMERATOR)):
+        numerator = numerator * (h - 1) + _NUMERATOR[term]
+        denominator = denominator * (h - 1) + _DENOMINATOR[term]
+    return numerator / (denominator * h)
 
 
 @kernel
-def _tangents(bases: Array, vectors: Array, as_log: bool, result: Array) -> None:
-    for i, j, k in np.ndindex(result.shape[:3]):
-        # An axis of length one is shared.
-        base = bases[i * (len(bases) > 1), j * (bases.shape[1] > 1), k * (bases.shape[2] > 1)]
-        vector = vectors[
-            i * (len(vectors) > 1), j * (vectors.shape[1] > 1), k * (vectors.shape[2] > 1)
-        ]
-        cosine = squared_sine = 0.0
-        for axis in range(len(base)):
-            cosine += base[axis] * vector[axis]
-        share = (cosine + (vector[0] if base[0] >= 0 else -vector[0])) / (1.0 + abs(base[0]))
-        for axis in range(1, len(base)):
-            result[i, j, k, axis - 1] = vector[axis] - share * base[axis]
-            squared_sine += result[i, j, k, axis - 1] ** 2
-        if as_log:
-            scale = angle_per_sine(cosine, math.sqrt(squared_sine))
-            for axis in range(len(base) - 1):
-                result[i, j, k, axis] *= scale
-            if cosine < 0 and squared_sine < 1e-300:
-                result[i, j, k, 0] = math.pi  # Every direction reaches the antipode.
-
-
-@kernel
-def _log_stretches(tangents: Array) -> Array:
-    result = np.zeros(len(tangents))
-    for row in range(len(tangents)):
-        squared = 0.0
-        for axis in range(tangents.shape[1]):
-            squared += tangents[row, axis] ** 2
-        angle = min(math.sqrt(squared), _MAX_STRETCH_ANGLE)
-        if angle > 1e-9:
-            result[row] = math.log(angle / math.sin(angle))
-    return result
+def _logs(bases: Array, columns: Array, log_stretch: Array) -> Array:
+    """Every inner loop runs along the points, which lets the compiler vectorise it."""
+    (copies, size, count), stretches = columns.shape, np.ones(columns.shape[2])
+    tangents = np.empty((len(bases), copies, size - 1, count))
+    cosines, squared_sines, scales = np.empty(count), np.empty(count), np.empty(count)
+    for k in range(len(bases)):
+        for copy in range(copies):
+            first = bases[k, copy, 0]
+            for p in range(count):
+                cosines[p], squared_sines[p] = first * columns[copy, 0, p], 0.0
+            for axis in range(1, size):
+                along = bases[k, copy, axis]
+                for p in range(count):
+                    cosines[p] += along * columns[copy, axis, p]
+            sign = 1.0 if first >= 0 else -1.0
+            for axis in range(1, size):
+                along = bases[k, copy, axis] / (1 + abs(first))
+                for p in range(count):
+                    side = columns[copy, axis, p] - along * (
+                        cosines[p] + sign * columns[copy, 0, p]
+                    )
+                    tangents[k, copy, axis - 1, p] = side
+                    squared_sines[p] += side * side
+            for p in range(count):
+                scales[p] = angle_per_sine(cosines[p], squared_sines[p])
+                stretches[p] *= min(scales[p], MAX_STRETCH)
+            for p in range(count):
+                # Every direction reaches the antipode; take the first.
+                side = tangents[k, copy, 0, p] * scales[p]
+                tangents[k, copy, 0, p] = math.pi if scales[p] > 1e140 else side
+            for axis in range(1, size - 1):
+                for p in range(count):
+                    tangents[k, copy, axis, p] *= scales[p]
+            if len(log_stretch) and (copies - 1 - copy) % _SPHERES_PER_LOG == 0:
+                for p in range(count):
+                    log_stretch[k, p] += (size - 2) * math.log(stretches[p])
+                    stretches[p] = 1.0
+    return tangents

@@ -9,7 +9,6 @@ import numpy as np
 from ..arrays import Array, unit
 from ..compiled import kernel
 from ..geometry import Sphere
-from ..mixture import GeodesicMixture
 from ..storage import checked
 
 _PATCH, _POINTS_PER_PATCH = 0.12, 3
@@ -30,9 +29,11 @@ class Cells:
     @classmethod
     def fit(cls, poses: Array, size: int | None, width: float, rng: np.random.Generator) -> "Cells":
         """With no `size`, message length chooses one for each bone of `poses` (T, bones, 3)."""
+        from ..mixture.estimators import GeodesicMixture
+
         mixture = GeodesicMixture(
             Sphere(2), size, max_components=24, max_iter=12, tol=5e-3, random_state=rng,
-            covariance_mask=np.zeros((2, 2)), reg_covar=0.25**2,
+            covariance_mask=np.zeros((2, 2)), reg_covar=0.25**2, progress=None,
         )  # fmt: skip
         means = [mixture.fit(_evened(bone, rng)).means_ for bone in poses.swapaxes(0, 1)]
         centres = np.zeros((len(means), max(map(len, means)), 3))

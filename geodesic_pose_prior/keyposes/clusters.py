@@ -11,7 +11,7 @@ from ..body import bones
 from ..body.orientation import cross, direction, set_frame
 from ..compiled import kernel
 from ..geometry import Product, Sphere
-from ..mixture import Components, GeodesicMixture
+from ..mixture import Components
 from ..storage import checked
 from .cells import Cells
 from .parts import LEGS, SPINE
@@ -86,16 +86,19 @@ class OneLevelClusters:
     def fit(
         cls, poses: Array, size: int | None, rng: np.random.Generator, progress: str | None
     ) -> "OneLevelClusters":
+        from ..mixture.estimators import GeodesicMixture
+
         mixture = GeodesicMixture(
-            _POSE_SPACE, size, max_iter=15, tol=0.02, random_state=rng, progress=progress
-        )
+            _POSE_SPACE, size, max_iter=15, tol=0.02, random_state=rng, shrinkage="oas",
+            progress=progress,
+        )  # fmt: skip
         return cls(mixture.fit(poses.reshape(len(poses), -1)[:8000]).components_)
 
     def __len__(self) -> int:
         return len(self.mixture)
 
     def nearest(self, poses: Array) -> Array:
-        return self.mixture.weighted_log_densities(poses.reshape(len(poses), -1)).argmax(axis=1)
+        return self.mixture.likeliest(poses.reshape(len(poses), -1))
 
     def to_arrays(self) -> dict[str, Array]:
         return self.mixture.to_arrays()

@@ -7,7 +7,6 @@ import numpy as np
 
 from ..arrays import Array
 from ..geometry import Euclidean
-from ..mixture import GeodesicMixture
 
 MAX_CLUSTERS = 64
 _INDEPENDENT_POSES = 2000  # Message length assumes independent points, which frames are not.
@@ -18,6 +17,8 @@ def fit_prototypes(
     sweeps: int = 30, progress: str | None = None,
 ) -> Array:  # fmt: skip
     """The means, for shuffled `codes` (T, D). With no `size`, message length chooses."""
+    from ..mixture.estimators import GeodesicMixture
+
     dim = codes.shape[1]
     mixture = GeodesicMixture(
         Euclidean(dim), size, MAX_CLUSTERS, sweeps, tol=0.005 if size else 0.1, random_state=rng,

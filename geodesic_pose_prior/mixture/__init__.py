@@ -1,6 +1,8 @@
-"""Gaussian mixtures on manifolds. Nothing here knows of bodies."""
+"""Mixtures on manifolds. Nothing here knows of bodies.
+
+The estimators in `estimators` import scikit-learn, so the nodes use `Components` alone.
+"""
 
 from .components import Components
-from .estimator import GeodesicMixture
 
-__all__ = ["Components", "GeodesicMixture"]
+__all__ = ["Components"]

@@ -1,4 +1,4 @@
-"""A mixture's parameters, and the distribution that they define."""
+"""Gaussian components, each in the tangent space at its own mean."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,62 +7,41 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Array
-from ..geometry import Manifold, Product
+from ..geometry import Manifold
+from ..geometry.product import as_product
 from ..storage import checked
+from .distribution import Distribution, Which, checked_weights_and_means
+from .reach import masses_within_reach, within_reach
+from .whitening import subtract_half_distances, whiteners_of
 
-_NUMBERS_PER_BATCH = 1 << 18  # Keeps the tangents of one batch in cache.
+_MAX_REDRAWS = 100
 
 
 @dataclass(frozen=True, eq=False)
-class Components:
-    """Weights (K,), means (K, ambient) and covariances (K, dim, dim), each at its own mean."""
+class Components(Distribution):
+    """Covariances are (K, dim, dim)."""
 
-    manifold: Manifold
-    weights: Array
-    means: Array
     covariances: Array
 
-    def __len__(self) -> int:
-        return len(self.weights)
-
-    def weighted_log_densities(self, points: Array) -> Array:
-        """(N, K): the log of each component's weight times its density."""
-        result = np.empty((len(points), len(self)))
-        batch = max(1, _NUMBERS_PER_BATCH // (len(self) * self.manifold.dim))
-        for start in range(0, len(points), batch):
-            tangents = self.manifold.log(self.means[:, None], points[start : start + batch])
-            white = tangents @ self._whiteners if self._is_correlated else tangents * self._scales
-            distances = np.einsum("knd,knd->kn", white, white)
-            result[start : start + batch] = (self.manifold.log_stretch(tangents) - distances / 2).T
-        return result + self._log_peaks
-
-    def sample(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
-        """Random points, and the component of each."""
-        chosen = rng.choice(len(self), size=count, p=self.weights / self.weights.sum())
-        tangents = rng.standard_normal((count, self.manifold.dim))
-        for index, root in enumerate(np.linalg.cholesky(self.covariances)):
-            tangents[chosen == index] = tangents[chosen == index] @ root.T
-        return self.manifold.exp(self.means[chosen], tangents), chosen
+    @cached_property
+    def log_weights(self) -> Array:
+        return super().log_weights - np.log(masses_within_reach(self.manifold, self.covariances))
 
     def marginal(self, factors: Sequence[int]) -> "Components":
-        """The distribution of some factors of a product."""
-        manifold, ambient, tangent = self._product(factors).select(factors)
+        manifold, ambient, tangent = as_product(self.manifold).select(factors)
         covariances = self.covariances[:, tangent[:, None], tangent]
         return Components(manifold, self.weights, self.means[:, ambient], covariances)
 
     def conditional(self, factors: Sequence[int], values: Array) -> "Components":
-        """The distribution of a product's other factors, when `factors` equal `values`."""
-        product, given = self._product(factors), self.marginal(factors)
-        others = [index for index in range(len(product.factors)) if index not in factors]
-        if not others:
-            raise ValueError("every factor is given; leave at least one to predict")
-        manifold, ambient, wanted = product.select(others)
-        gains, covariances = regression(self.covariances, product.select(factors)[2], wanted)
-        steps = np.einsum("kij,kj->ki", gains, given.manifold.log(given.means, values))
-        means = manifold.exp(self.means[:, ambient], steps)
-        moves = _moves_between_tangent_spaces(manifold, self.means[:, ambient], steps, means)
-        weights, _ = normalised(given.weighted_log_densities(values[None])[0])
-        return Components(manifold, weights, means, moves @ covariances @ moves.swapaxes(1, 2))
+        rest, steps, covariances = self._regressed(factors, values[None])
+        carriers = rest.manifold.carriers(rest.means, steps[0])
+        return Components(
+            rest.manifold,
+            self.marginal(factors).responsibilities(values[None])[0],
+            rest.manifold.exp(rest.means, steps[0]),
+            # A step to the antipode would otherwise leave a singular covariance.
+            carriers @ covariances @ carriers.swapaxes(1, 2) + 1e-9 * covariances,
+        )
 
     @classmethod
     def joined(cls, mixtures: Sequence["Components"], shares: Sequence[float]) -> "Components":
@@ -75,62 +54,60 @@ class Components:
         )
 
     def to_arrays(self) -> dict[str, Array]:
-        return {"weights": self.weights, "means": self.means, "covariances": self.covariances}
+        return super().to_arrays() | {"covariances": self.covariances}
 
     @classmethod
     def from_arrays(cls, manifold: Manifold, arrays: Mapping[str, Array]) -> "Components":
-        """Undo `to_arrays`, refusing numbers that are no mixture on `manifold`."""
-        weights = checked(arrays, "weights", (-1,))
-        means = checked(arrays, "means", (len(weights), manifold.ambient_dim))
+        weights, means = checked_weights_and_means(manifold, arrays)
         covariances = checked(arrays, "covariances", (len(weights), manifold.dim, manifold.dim))
-        if not (
-            (weights >= 0).all()
-            and np.isclose(weights.sum(), 1)
-            and manifold.contains(means).all()
-            and (np.linalg.eigvalsh(covariances) > 0).all()
-        ):
-            raise ValueError("its mixture has impossible weights, means or covariances")
+        if not np.isfinite(whiteners_of(covariances)).all():
+            raise ValueError("its mixture has impossible covariances")
         return cls(manifold, weights, means, covariances)
+
+    def _log_densities(self, columns: Array, which: Which) -> Array:
+        logs = self._log_peaks[which, None].repeat(columns.shape[1], axis=1)
+        tangents = self.manifold.log_columns(self.means[which], columns, logs)
+        subtract_half_distances(logs, self._whiteners[which], tangents)
+        return logs
+
+    def _random_tangents(self, index: int, count: int, rng: np.random.Generator) -> Array:
+        root = np.linalg.cholesky(self.covariances[index]).T
+        tangents, wanted = np.empty((count, len(root))), np.arange(count)
+        for _ in range(_MAX_REDRAWS):
+            tangents[wanted] = rng.standard_normal((len(wanted), len(root))) @ root
+            wanted = wanted[~within_reach(self.manifold, tangents[wanted])]
+            if not len(wanted):
+                break
+        return tangents
+
+    def _conditional_means(self, factors: Sequence[int], values: Array) -> Array:
+        rest, steps, _ = self._regressed(factors, values)
+        return rest.manifold.exp(rest.means, steps)
+
+    def _regressed(
+        self, factors: Sequence[int], values: Array
+    ) -> tuple["Components", Array, Array]:
+        """The other factors, the steps (N, K, dim) from their means, and the covariance left."""
+        product = as_product(self.manifold)
+        (given, ambient, known), others = product.select(factors), product.others(factors)
+        gains, covariances = regression(self.covariances, known, product.select(others)[2])
+        steps = gains @ given.log_columns(self.means[:, ambient], values.T)
+        return self.marginal(others), steps.transpose(2, 0, 1), covariances
 
     @cached_property
     def _whiteners(self) -> Array:
-        """Cholesky factors of the precisions."""
-        return np.linalg.inv(np.linalg.cholesky(self.covariances)).swapaxes(1, 2).copy()
-
-    @cached_property
-    def _is_correlated(self) -> bool:
-        return int(np.count_nonzero(self.covariances)) > len(self) * self.manifold.dim
-
-    @cached_property
-    def _scales(self) -> Array:
-        return np.diagonal(self.covariances, axis1=1, axis2=2)[:, None] ** -0.5
+        whiteners = whiteners_of(np.ascontiguousarray(self.covariances))
+        if not np.isfinite(whiteners).all():
+            raise ValueError(
+                "a covariance is singular; raise reg_covar, use shrinkage, or rescale the points"
+            )
+        return whiteners
 
     @cached_property
     def _log_peaks(self) -> Array:
-        diagonals = (
-            np.diagonal(self._whiteners, axis1=1, axis2=2)
-            if self._is_correlated
-            else self._scales[:, 0]
-        )
-        scales = np.log(diagonals).sum(axis=1)
-        with np.errstate(divide="ignore"):
-            return np.log(self.weights) + scales - self.manifold.dim / 2 * np.log(2 * np.pi)
-
-    def _product(self, factors: Sequence[int]) -> Product:
-        if not isinstance(self.manifold, Product):
-            raise ValueError(f"{self.manifold} has no factors; fit on a Product of its parts")
-        count = len(self.manifold.factors)
-        if not 0 < len(factors) == len(set(factors) & set(range(count))):
-            raise ValueError(f"factors must be distinct numbers from 0 to {count - 1}: {factors}")
-        return self.manifold
-
-
-def normalised(log_values: Array) -> tuple[Array, Array]:
-    """Each value's share of the last axis, and the log of the total."""
-    peak = log_values.max(axis=-1, keepdims=True)
-    values = np.exp(log_values - peak)
-    total = values.sum(axis=-1, keepdims=True)
-    return values / total, (peak + np.log(total))[..., 0]
+        dim = self.manifold.dim
+        scales = np.diagonal(self._whiteners, axis1=1, axis2=2)[:, :dim]
+        return np.log(scales).sum(axis=1) - dim / 2 * np.log(2 * np.pi)
 
 
 def regression(covariances: Array, given: Array, wanted: Array) -> tuple[Array, Array]:
@@ -138,15 +115,3 @@ def regression(covariances: Array, given: Array, wanted: Array) -> tuple[Array, 
     cross = covariances[:, given[:, None], wanted]
     gains = np.linalg.solve(covariances[:, given[:, None], given], cross).swapaxes(1, 2)
     return gains, covariances[:, wanted[:, None], wanted] - gains @ cross
-
-
-def _moves_between_tangent_spaces(
-    manifold: Manifold, old: Array, steps: Array, new: Array
-) -> Array:
-    """Jacobians of Log_new(Exp_old(u)) at u = `steps`, by central differences."""
-    nudges = 1e-5 * np.eye(manifold.dim)
-    ahead, behind = (
-        manifold.log(new[:, None], manifold.exp(old[:, None], steps[:, None] + nudge))
-        for nudge in (nudges, -nudges)
-    )
-    return (ahead - behind).swapaxes(1, 2) / 2e-5

@@ -2,22 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Array
-from ..geometry import Manifold
-from .components import Components, normalised
-from .covariance import CovarianceModel
-
-_NEGLIGIBLE = 1e-8  # Of a component's largest responsibility.
-_MAX_MEAN_STEPS = 8
-_SEEDING_SAMPLE = 5000
+from .claims import Claims
+from .distribution import Distribution
+from .moments import Family, Members, Moments, Tally
 
 
-@dataclass(frozen=True)
-class Fit:
-    components: Components
+class Fit(NamedTuple):
+    components: Distribution
+    moments: Moments
     sweeps: int
     converged: bool
 
@@ -26,125 +24,121 @@ class Fit:
 class EM:
     """One data set and the rules for fitting it. `on_sweep` is called after each sweep."""
 
-    manifold: Manifold
+    family: Family
     points: Array
-    covariance: CovarianceModel
+    weights: Array
     max_iter: int
     tol: float
     on_sweep: Callable[[], object]
 
-    def seeded(self, count: int, rng: np.random.Generator) -> Components:
-        """Components around spread-out points (k-means++), from the points nearest each."""
-        sample = self.points[rng.permutation(len(self.points))[: max(_SEEDING_SAMPLE, count)]]
-        groups = self.covariance.unit_groups
-        variances = np.bincount(groups, self.manifold.log(sample[0], sample).var(axis=0))
-        metric = 1 / np.maximum(variances[groups], 1e-12)
+    def around(self, centres: Array, nearest: Array) -> Moments:
+        """Of the points nearest each centre. A centre that has none gets a trace of the first."""
+        groups = [np.flatnonzero(nearest == index) for index in range(len(centres))]
+        shares = [
+            (g, np.ones(len(g))) if len(g) else (np.arange(1), np.array([1e-30])) for g in groups
+        ]
+        return self._maximised(shares, centres, None)
 
-        def squared_distances(centre: Array, points: Array) -> Array:
-            return self.manifold.log(centre, points) ** 2 @ metric
-
-        centres, gaps = [sample[0]], squared_distances(sample[0], sample)
-        while len(centres) < count:
-            # The best of a few draws, since a single draw often lands on an outlier.
-            odds = gaps + 1e-12
-            draws = sample[rng.choice(len(sample), size=4, p=odds / odds.sum())]
-            trials = np.minimum(gaps, squared_distances(draws[:, None], sample))
-            best = trials.sum(axis=1).argmin()
-            centres.append(draws[best])
-            gaps = trials[best]
-        nearest = np.argmin([squared_distances(centre, self.points) for centre in centres], axis=0)
-        return self._maximised(np.eye(count)[nearest], np.array(centres))
-
-    def keeping_size(self, components: Components) -> Fit:
-        """Plain EM."""
+    def keeping_size(self, moments: Moments, earlier: Moments | None = None) -> Fit:
+        """Plain EM. `earlier` sums up points that are no longer at hand, and still count."""
+        components = self._components(moments, moments.masses)
+        claims = Claims(self.points, components, moments.masses.copy())
         before = -np.inf
         for sweep in range(1, self.max_iter + 1):
-            responsibilities, scores = normalised(components.weighted_log_densities(self.points))
-            components = self._maximised(responsibilities, components.means)
+            score = self._log_likelihood(claims) / self._size
+            near, *shares = zip(*map(claims.responsibilities, range(len(components))), strict=True)
+            moments = self._maximised(list(zip(*shares, strict=True)), moments.means, earlier)
+            components = self._components(moments, moments.masses)
             self.on_sweep()
-            if abs(scores.mean() - before) < self.tol:
-                return Fit(components, sweep, converged=True)
-            before = scores.mean()
-        return Fit(components, self.max_iter, converged=False)
+            converged, before = abs(score - before) < self.tol, score
+            if converged or sweep == self.max_iter:
+                break
+            claims.revise(0, components, list(near), moments.masses)
+        return Fit(components, moments, sweep, converged)
 
-    def choosing_size(self, components: Components) -> Fit:
+    def choosing_size(self, moments: Moments) -> Fit:
         """Figueiredo and Jain (2002): converge, drop the lightest, keep the shortest message."""
-        candidates, sweeps = [], 0
+        support = self._worth * moments.masses
+        claims = Claims(self.points, self._components(moments, support), support)
+        shortest, best, sweeps, converged = np.inf, moments, 0, True
         while True:
-            length, converged = np.inf, False
+            length = np.inf
             for _ in range(self.max_iter):
-                components, log_likelihood = self._componentwise_sweep(components)
+                moments = self._componentwise_sweep(claims, moments)
                 sweeps += 1
                 self.on_sweep()
-                before, length = length, self._message_length(components, log_likelihood)
-                if converged := abs(length - before) < self.tol * len(self.points):
+                misfit = -self._log_likelihood(claims)
+                before, length = length, self._model_length(claims.support) + misfit
+                # Not only on convergence, by when a small but useful component may have starved.
+                if length < shortest:
+                    shortest, best = length, moments.at(slice(None))
+                if abs(length - before) < self.tol * self._size:
                     break
-            candidates.append((length, components, converged))
-            if len(components) == 1:
-                _, best, converged = min(candidates, key=lambda candidate: candidate[0])
-                return Fit(best, sweeps, bool(converged))
-            kept = np.argsort(components.weights)[1:]
-            components = self._assembled(
-                components.weights[kept], components.means[kept], components.covariances[kept]
-            )
+            else:
+                converged = False
+            # Fewer components fit no better, so past this point not even one could be shorter.
+            if len(claims.support) == 1 or misfit + self._model_length(np.ones(1)) > shortest:
+                return Fit(self._components(best, best.masses), best, sweeps, converged)
+            moments = _without(int(claims.support.argmin()), claims, moments)
 
-    @property
-    def _parameters_each(self) -> int:
-        return self.manifold.dim + self.covariance.n_parameters
-
-    def _message_length(self, components: Components, log_likelihood: float) -> float:
-        each, size = self._parameters_each, len(self.points)
-        # A component costs at least nothing; the asymptotic formula forgets that for tiny N.
-        costs = each / 2 * np.log(np.maximum(size * components.weights / 12, 1))
-        overhead = len(components) * (each + 1 + np.log(max(size / 12, 1))) / 2
-        return float(costs.sum() + overhead - log_likelihood)
-
-    def _componentwise_sweep(self, components: Components) -> tuple[Components, float]:
+    def _componentwise_sweep(self, claims: Claims, moments: Moments) -> Moments:
         """Refit one component at a time, so that a starved one's points go to the others."""
-        weights, means = components.weights.copy(), components.means.copy()
-        covariances = components.covariances.copy()
-        logs = components.weighted_log_densities(self.points) - np.log(weights)
-        for index in range(len(weights)):
-            alive = np.flatnonzero(weights)
-            responsibilities = np.zeros_like(logs)
-            responsibilities[:, alive], _ = normalised(logs[:, alive] + np.log(weights[alive]))
-            support = np.maximum(responsibilities.sum(axis=0) - self._parameters_each / 2, 0)
-            if support[index] == 0 and len(alive) > 1:
-                weights[index] = 0
+        index = 0
+        while index < len(claims.support):
+            near, rows, shares = claims.responsibilities(index)
+            support = self._worth * (shares @ self.weights[rows]) - self._parameters / 2
+            if support <= 0 and len(claims.support) > 1:
+                moments = _without(index, claims, moments)
                 continue
-            weights[index] = support[index] / support.sum() if len(alive) > 1 else 1
-            weights /= weights.sum()
-            means[index], covariances[index] = self._moments(
-                responsibilities[:, index], means[index]
-            )
-            alone = self._assembled([1], [means[index]], [covariances[index]])
-            logs[:, index] = alone.weighted_log_densities(self.points)[:, 0]
-        alive = np.flatnonzero(weights)
-        result = self._assembled(weights[alive], means[alive], covariances[alive])
-        return result, float(normalised(logs[:, alive] + np.log(result.weights))[1].sum())
+            which, supports = slice(index, index + 1), np.array([max(support, 1e-9)])
+            own = self._maximised([(rows, shares)], moments.means[which], None)
+            moments.put(which, own)
+            claims.revise(index, self._components(own, supports), [near], supports)
+            index += 1
+        return moments
 
-    def _maximised(self, responsibilities: Array, means: Array) -> Components:
-        # The trace of weight leaves an empty component a well-defined, negligible one.
-        columns = responsibilities.T + 1e-30
-        moments = [self._moments(column, mean) for column, mean in zip(columns, means, strict=True)]
-        return self._assembled(columns.sum(axis=1), *zip(*moments, strict=True))
+    def _maximised(
+        self, shares: Sequence[tuple[Array, Array]], starts: Array, earlier: Moments | None
+    ) -> Moments:
+        """From each component's rows and its responsibilities for them."""
+        members = [Members(rows, own * self.weights[rows]) for rows, own in shares]
+        masses = np.array([own.weights.sum() for own in members])
+        squares = np.array([(own * own) @ self._squares[rows] for rows, own in shares])
+        if earlier is not None:
+            masses, squares = masses + earlier.masses, squares + earlier.squares
+        return self.family.moments(self.points, members, Tally(masses, squares), starts, earlier)
 
-    def _moments(self, responsibilities: Array, mean: Array) -> tuple[Array, Array]:
-        """The weighted Frechet mean, sought from `mean`, and the covariance there."""
-        members = responsibilities > _NEGLIGIBLE * responsibilities.max()
-        points, shares = self.points[members], responsibilities[members]
-        shares /= shares.sum()
-        tangents = self.manifold.log(mean, points)
-        for _ in range(_MAX_MEAN_STEPS):
-            step = shares @ tangents
-            mean = self.manifold.exp(mean, step)
-            tangents = self.manifold.log(mean, points)
-            if np.abs(step).max() < 0.02:  # The next step would be smaller by an order or two.
-                break
-        return mean, self.covariance.estimate(tangents, shares)
+    def _components(self, moments: Moments, support: Array) -> Distribution:
+        return self.family.components(moments, support / support.sum())
 
-    def _assembled(
-        self, weights: Sequence | Array, means: Sequence | Array, covariances: Sequence | Array
-    ) -> Components:
-        shares = np.asarray(weights) / np.sum(weights)
-        return Components(self.manifold, shares, np.asarray(means), np.asarray(covariances))
+    def _log_likelihood(self, claims: Claims) -> float:
+        return self._worth * float(np.einsum("n,n", claims.log_likelihoods(), self.weights))
+
+    def _model_length(self, support: Array) -> float:
+        # A component costs at least nothing; the asymptotic formula forgets that for tiny N.
+        sizes = np.maximum(self._size * support / support.sum() / 12, 1)
+        overhead = (self._parameters + 1 + np.log(max(self._size / 12, 1))) / 2
+        return float((self._parameters / 2 * np.log(sizes) + overhead).sum())
+
+    @cached_property
+    def _parameters(self) -> int:
+        return self.family.n_parameters
+
+    @cached_property
+    def _squares(self) -> Array:
+        """A weight above one counts as repeats of its point, which are each squared."""
+        return self.weights * np.minimum(self.weights, 1)
+
+    @cached_property
+    def _worth(self) -> float:
+        """How many points a unit of weight stands for, so that tiny weights still count."""
+        return float(self.weights.sum() / self._squares.sum())
+
+    @cached_property
+    def _size(self) -> float:
+        return self._worth * float(self.weights.sum())
+
+
+def _without(index: int, claims: Claims, moments: Moments) -> Moments:
+    claims.remove(index)
+    return moments.at(np.arange(len(moments.masses)) != index)

@@ -1,32 +1,39 @@
-"""The estimator that users fit."""
+"""What the three estimators share: scikit-learn's interface, around one EM loop."""
 
-from collections.abc import Sequence
+import copy
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import ClassVar, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, DensityMixin
+from sklearn.exceptions import NotFittedError
+from tqdm import tqdm
 
 from ..arrays import Array, Seed
 from ..geometry import Manifold
-from .components import Components, normalised
-from .covariance import CovarianceModel
-from .em import EM
+from ..geometry.description import description_of, manifold_from
+from ..geometry.product import as_product
+from ..storage import Format, PathLike, checked, nested, part
+from .checks import checked_points, checked_weights, shaped_rows
+from .distribution import Distribution
+from .em import EM, Fit
+from .moments import Family, Moments
+from .seeding import seeds
+
+Self = TypeVar("Self", bound="Mixture")
+
+_FORMAT = Format("mixture", version=1)
+_SECONDS_BEFORE_PROGRESS = 2.0
 
 
-class GeodesicMixture:
-    """A Gaussian mixture on a manifold, with a tangent space for each component.
+class Mixture(DensityMixin, BaseEstimator, ABC):
+    """Rows of `X` are points in ambient coordinates. `GeodesicMixture` explains the arguments."""
 
-    Args:
-        manifold: Where the points lie. Rows are points in ambient coordinates.
-        n_components: Kept if given. None chooses it by minimum message length.
-        max_components: Where that choice starts.
-        max_iter: Sweeps at most, for each size tried.
-        tol: Stop when a sweep changes the mean log-likelihood by less. 0 runs `max_iter` sweeps.
-        random_state: Fixes the fit and the samples.
-        shrinkage: Whether to shrink covariances, by oracle approximation.
-        covariance_mask: (dim, dim), true for the entries to learn. Fewer afford more components.
-        reg_covar: Added to each variance: one number, or one for each tangent coordinate.
-        progress: A title for a progress bar, or None for no bar.
-    """
+    _distribution: ClassVar[type[Distribution]]
 
     def __init__(
         self,
@@ -34,13 +41,10 @@ class GeodesicMixture:
         n_components: int | None = None,
         max_components: int = 16,
         max_iter: int = 100,
-        tol: float = 1e-4,
+        tol: float = 5e-4,
         random_state: Seed = None,
         *,
-        shrinkage: bool = True,
-        covariance_mask: Array | None = None,
-        reg_covar: float | Array = 1e-6,
-        progress: str | None = None,
+        progress: str | None = "Fitting",
     ) -> None:
         self.manifold = manifold
         self.n_components = n_components
@@ -48,18 +52,7 @@ class GeodesicMixture:
         self.max_iter = max_iter
         self.tol = tol
         self.random_state = random_state
-        self.shrinkage = shrinkage
-        self.covariance_mask = covariance_mask
-        self.reg_covar = reg_covar
         self.progress = progress
-
-    @classmethod
-    def from_components(
-        cls, components: Components, random_state: Seed = None
-    ) -> "GeodesicMixture":
-        mixture = cls(components.manifold, len(components), random_state=random_state)
-        mixture.components_ = components
-        return mixture
 
     @property
     def weights_(self) -> Array:
@@ -69,82 +62,183 @@ class GeodesicMixture:
     def means_(self) -> Array:
         return self._fitted().means
 
-    @property
-    def covariances_(self) -> Array:
-        """(K, dim, dim), each in the tangent space at its own mean."""
-        return self._fitted().covariances
+    def fit(
+        self: Self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None
+    ) -> Self:
+        """A weight of 3 counts as three copies of its row."""
+        points, weights = self._weighted_points(X, sample_weight)
+        count, space = self._starting_size(len(points)), self._space(points, weights)
+        with self._em(space, points, weights) as em:
+            rng = np.random.default_rng(self.random_state)
+            start = em.around(*seeds(space, points, weights, count, rng))
+            return self._keep(
+                em.keeping_size(start) if self.n_components else em.choosing_size(start)
+            )
 
-    def fit(self, points: ArrayLike, y: None = None) -> "GeodesicMixture":
-        from tqdm import tqdm
+    def partial_fit(
+        self: Self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None,
+        decay: float = 1.0,
+    ) -> Self:  # fmt: skip
+        """Add a batch to what was fitted before, whose weight is first multiplied by `decay`.
 
-        points = _checked(points, self.manifold)
-        count = self._starting_size(len(points))
-        dim, automatic = self.manifold.dim, self.n_components is None
-        mask = np.ones((dim, dim)) if self.covariance_mask is None else self.covariance_mask
-        model = CovarianceModel(self.manifold.unit_groups(), mask, self.reg_covar, self.shrinkage)
-        total = None if automatic else self.max_iter
-        with tqdm(
-            desc=self.progress, total=total, unit=" sweeps", disable=not self.progress
-        ) as bar:
-            em = EM(self.manifold, points, model, self.max_iter, self.tol, bar.update)
-            start = em.seeded(count, np.random.default_rng(self.random_state))
-            fit = em.choosing_size(start) if automatic else em.keeping_size(start)
-            bar.total = bar.n
-        self.components_, self.n_iter_, self.converged_ = fit.components, fit.sweeps, fit.converged
-        return self
+        The first batch is an ordinary `fit`, so it settles the number of components.
+        """
+        if not 0 < decay <= 1:
+            raise ValueError(f"decay must be above 0 and at most 1, not {decay}")
+        if not hasattr(self, "components_"):
+            return self.fit(X, sample_weight=sample_weight)
+        if (moments := self.moments_) is None:
+            raise ValueError("a marginal or conditional cannot learn; fit the whole mixture")
+        earlier = moments._replace(
+            masses=decay * moments.masses, squares=decay**2 * moments.squares
+        )
+        with self._em(self.components_.manifold, *self._weighted_points(X, sample_weight)) as em:
+            return self._keep(em.keeping_size(moments, earlier))
 
-    def predict(self, points: ArrayLike) -> Array:
+    def predict(self, X: ArrayLike) -> Array:
         """The likeliest component of each point."""
-        return self._weighted_log_densities(points).argmax(axis=1)
+        return self._fitted().likeliest(checked_points(X, self.manifold))
 
-    def predict_proba(self, points: ArrayLike) -> Array:
-        return normalised(self._weighted_log_densities(points))[0]
+    def fit_predict(self, X: ArrayLike, y: None = None) -> Array:
+        return self.fit(X).predict(X)
 
-    def score_samples(self, points: ArrayLike) -> Array:
+    def predict_proba(self, X: ArrayLike) -> Array:
+        return self._fitted().responsibilities(checked_points(X, self.manifold))
+
+    def score_samples(self, X: ArrayLike) -> Array:
         """Log densities, with respect to the manifold's own volume."""
-        return normalised(self._weighted_log_densities(points))[1]
+        return self._fitted().score(checked_points(X, self.manifold))
 
-    def score(self, points: ArrayLike, y: None = None) -> float:
-        return float(self.score_samples(points).mean())
+    def score(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> float:
+        scores = self.score_samples(X)
+        return float(np.average(scores, weights=checked_weights(sample_weight, len(scores))))
 
     def sample(self, n_samples: int = 1) -> tuple[Array, Array]:
         """Random points, and the component of each."""
         return self._fitted().sample(n_samples, np.random.default_rng(self.random_state))
 
-    def condition(self, factors: Sequence[int], values: ArrayLike) -> "GeodesicMixture":
+    def marginal(self: Self, factors: Sequence[int]) -> Self:
+        """The mixture over some factors of a product, in the order given."""
+        return self._derived(factors, self._fitted().marginal(factors))
+
+    def condition(self: Self, factors: Sequence[int], values: ArrayLike) -> Self:
         """The mixture over a product's other factors, given one row of `values` for `factors`."""
-        components = self._fitted()
-        row = _checked(np.reshape(values, (1, -1)), components.marginal(factors).manifold)[0]
-        return self.from_components(components.conditional(factors, row), self.random_state)
+        product = as_product(self.manifold)
+        row = checked_points(np.reshape(values, (1, -1)), product.select(factors)[0])[0]
+        return self._derived(product.others(factors), self._fitted().conditional(factors, row))
 
-    def _weighted_log_densities(self, points: ArrayLike) -> Array:
-        return self._fitted().weighted_log_densities(_checked(points, self.manifold))
+    def regress(self, factors: Sequence[int], values: ArrayLike) -> Array:
+        """The mean of a product's other factors, for each row of `values` for `factors`."""
+        given = as_product(self.manifold).select(factors)[0]
+        return self._fitted().regress(factors, checked_points(values, given))
 
-    def _fitted(self) -> Components:
+    def impute(self, X: ArrayLike) -> Array:
+        """A copy of the points, in which each factor that has a NaN is regressed on the rest."""
+        product, components = as_product(self.manifold), self._fitted()
+        points = shaped_rows(X, product).copy()
+        columns = [product.select([index])[1] for index in range(len(product.factors))]
+        missing = np.column_stack([np.isnan(points[:, own]).any(axis=1) for own in columns])
+        for pattern in np.unique(missing[missing.any(axis=1)], axis=0):
+            rows = np.flatnonzero((missing == pattern).all(axis=1))[:, None]
+            if not (known := np.flatnonzero(~pattern).tolist()):
+                points[rows] = product.mean(components.means, components.weights)
+                continue
+            given, wanted = product.select(known)[1], product.select(product.others(known))[1]
+            points[rows, wanted] = self.regress(known, points[rows, given])
+        return points
+
+    def save(self, path: PathLike) -> None:
+        """Write an `.npz` file. A `random_state` that is not a number is left out."""
+        arguments = self.get_params(deep=False) | {"manifold": description_of(self.manifold)}
+        if not isinstance(self.random_state, int | np.integer):
+            arguments["random_state"] = None
+        components, moments = self._arrays(), self.moments_._asdict() if self.moments_ else {}
+        _FORMAT.write(path, {
+            "estimator": type(self).__name__,
+            "arguments": json.dumps(arguments, default=lambda array: array.tolist()),
+            "n_iter": self.n_iter_, "converged": self.converged_,
+            **components, **nested("moments", moments),
+        })  # fmt: skip
+
+    @classmethod
+    def load(cls: type[Self], path: PathLike, manifold: Manifold | None = None) -> Self:
+        """A manifold of your own, or an implicit surface, is code, and must be passed again."""
+        with _FORMAT.reading(path) as arrays:
+            if (kind := str(arrays["estimator"])) != cls.__name__:
+                raise ValueError(f"it is a {kind}; load it with that class")
+            arguments = json.loads(str(arrays["arguments"]))
+            described = arguments.pop("manifold")
+            manifold = manifold or manifold_from(described)
+            if description_of(manifold) != described:
+                raise ValueError(f"it was not fitted on {manifold}")
+            mixture = cls(manifold, **arguments)
+            components = cls._distribution.from_arrays(mixture._stored_space(arrays), arrays)
+            stored = part("moments", arrays)
+            moments = {
+                n: checked(stored, n, (len(components), *a.shape[1:])) for n, a in stored.items()
+            }
+            mixture.components_, mixture.moments_ = (
+                components,
+                Moments(**moments) if moments else None,
+            )
+            mixture.n_iter_, mixture.converged_ = int(arrays["n_iter"]), bool(arrays["converged"])
+            return mixture
+
+    @abstractmethod
+    def _family(self, space: Manifold) -> Family: ...
+
+    def _space(self, points: Array, weights: Array) -> Manifold:
+        """Where the components live."""
+        return self.manifold
+
+    def _stored_space(self, arrays: Mapping[str, Array]) -> Manifold:
+        return self.manifold
+
+    def _arrays(self) -> dict[str, Array]:
+        return self._fitted().to_arrays()
+
+    def _fitted(self) -> Distribution:
         if not hasattr(self, "components_"):
-            raise AttributeError("this GeodesicMixture is not fitted yet; call fit first")
+            raise NotFittedError(f"this {type(self).__name__} is not fitted yet; call fit first")
         return self.components_
+
+    def _derived(self: Self, factors: Sequence[int], components: Distribution) -> Self:
+        derived = copy.copy(self)
+        derived.manifold = as_product(self.manifold).select(factors)[0]
+        derived.components_, derived.moments_ = components, None
+        return derived
+
+    def _weighted_points(self, X: ArrayLike, weights: ArrayLike | None) -> tuple[Array, Array]:
+        if not isinstance(self.manifold, Manifold):
+            raise ValueError(
+                f"the first argument is a manifold, such as Sphere(2): {self.manifold}"
+            )
+        points = checked_points(X, self.manifold)
+        weights = checked_weights(weights, len(points))
+        counted = weights > 1e-30 * weights.max()
+        return (points, weights) if counted.all() else (points[counted], weights[counted])
 
     def _starting_size(self, n_points: int) -> int:
         count = self.max_components if self.n_components is None else self.n_components
-        if count < 1 or self.max_iter < 1:
-            raise ValueError("n_components, max_components and max_iter must be at least 1")
+        if not isinstance(count, int | np.integer) or count < 1:
+            raise ValueError("n_components and max_components must be whole numbers, at least 1")
         if self.n_components is not None and n_points < count:
             raise ValueError(f"{n_points} points cannot fit {count} components; ask for fewer")
         return min(count, n_points)
 
+    @contextmanager
+    def _em(self, space: Manifold, points: Array, weights: Array) -> Iterator[EM]:
+        if self.max_iter < 1 or not self.tol >= 0:
+            raise ValueError("max_iter must be at least 1, and tol at least 0")
+        with tqdm(
+            desc=self.progress, total=self.n_components and self.max_iter, unit=" sweeps",
+            disable=not self.progress, delay=_SECONDS_BEFORE_PROGRESS,
+        ) as bar:  # fmt: skip
+            yield EM(self._family(space), points, weights, self.max_iter, self.tol, bar.update)
+            bar.total = bar.n
 
-def _checked(points: ArrayLike, manifold: Manifold) -> Array:
-    rows = np.asarray(points, dtype=float)
-    if rows.ndim != 2 or rows.shape[1] != manifold.ambient_dim or not len(rows):
-        raise ValueError(
-            f"{manifold} takes one or more rows of {manifold.ambient_dim} numbers, "
-            f"not shape {rows.shape}; reshape the points"
-        )
-    if not (finite := np.isfinite(rows).all(axis=1)).all():
-        raise ValueError(f"row {finite.argmin()} has NaN or infinity; drop such rows")
-    if not (inside := manifold.contains(rows)).all():
-        raise ValueError(
-            f"row {inside.argmin()} is not on {manifold}; scale each direction to unit length"
-        )
-    return rows
+    def _keep(self: Self, fit: Fit) -> Self:
+        self.components_: Distribution = fit.components
+        self.moments_: Moments | None = fit.moments
+        self.n_iter_, self.converged_ = fit.sweeps, fit.converged
+        return self

@@ -9,8 +9,7 @@ from numpy.typing import ArrayLike
 from ..arrays import Array, Seed, unit
 from ..body import bones
 from ..body.level import OPTICAL_UP, level_rotation, levelled
-from ..mixture import Components, GeodesicMixture
-from ..mixture.components import normalised
+from ..mixture import Components
 from ..storage import SHIPPED_MODELS, Format, PathLike
 from .experts import Experts, experts_of
 from .layout import COORDINATES, POSE, SAMPLE_SPACE
@@ -53,12 +52,14 @@ class PosePrior:
         progress: bool = False,
     ) -> "PosePrior":
         """Learn from clips (T, 15, 3). `times` has each clip's seconds; None means 30 Hz."""
+        from ..mixture.estimators import GeodesicMixture
+
         rng = np.random.default_rng(random_state)
         rows = sample_rows(clips, up, times, rng)
         if n_components is None:
             n_components = int(np.clip(len(rows) // _SAMPLES_PER_COMPONENT, 1, _MAX_COMPONENTS))
         mixture = GeodesicMixture(
-            SAMPLE_SPACE, n_components, max_iter=SWEEPS, random_state=rng,
+            SAMPLE_SPACE, n_components, max_iter=SWEEPS, tol=0, random_state=rng, shrinkage="oas",
             reg_covar=VARIANCE_FLOOR, progress="Fitting the prior" if progress else None,
         )  # fmt: skip
         return cls(mixture.fit(rows).components_)
@@ -72,7 +73,7 @@ class PosePrior:
         directions = bones.pose_directions(levelled(joints, up))
         rows = directions.reshape(len(directions), 3 * bones.N_BONES)
         scores, whole = np.full(len(rows), np.nan), ~np.isnan(rows).any(axis=1)
-        scores[whole] = normalised(self._poses.weighted_log_densities(rows[whole]))[1]
+        scores[whole] = self._poses.score(rows[whole])
         return scores
 
     def sample(

@@ -57,7 +57,7 @@ def deviation(stance: Stance, frames: Array, centre: Array) -> Array:
     result = np.empty(POSE + len(stance.rates))
     for bone in range(N_BONES):
         cosine, first, second = _local(frames, stance.directions, bone)
-        scale = angle_per_sine(cosine, math.sqrt(first * first + second * second))
+        scale = angle_per_sine(cosine, first * first + second * second)
         result[2 * bone], result[2 * bone + 1] = scale * first, scale * second
     for index in range(len(stance.rates)):
         result[POSE + index] = stance.rates[index]

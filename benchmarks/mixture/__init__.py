@@ -1,0 +1,1 @@
+"""The mixture library: the paper's experiments, and speed."""

@@ -1,0 +1,102 @@
+"""The geodesic mixture, and the two baselines that it is compared with."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arrays import Array, Seed
+from ..geometry import Manifold
+from ..geometry.flattened import flattened, origin_of
+from ..storage import checked
+from .checks import checked_floor, checked_mask
+from .components import Components
+from .estimator import Mixture
+from .gaussians import Gaussians
+from .shrinkage import RULES
+from .von_mises import VonMisesComponents, VonMisesFishers
+
+_ORIGIN_SAMPLE = 10_000
+
+
+class GeodesicMixture(Mixture):
+    """A Gaussian mixture on a manifold, with a tangent space for each component.
+
+    Args:
+        manifold: Where the points lie. Rows are points in ambient coordinates.
+        n_components: Kept if given. None chooses it by minimum message length.
+        max_components: Where that choice starts.
+        max_iter: Sweeps at most, for each size tried.
+        tol: Stop when a sweep changes the mean log-likelihood by less. 0 runs `max_iter` sweeps.
+        random_state: Fixes the fit and the samples.
+        shrinkage: "oas", "ledoit_wolf" or None. "auto" is OAS, lessened where that fits better.
+        covariance_mask: (dim, dim), true for the entries to learn. Fewer afford more components.
+        reg_covar: Added to each variance: one number, or one for each tangent coordinate.
+        progress: The title of a bar that appears when a fit is long, or None for no bar.
+    """
+
+    _distribution = Components
+    components_: Components
+
+    def __init__(
+        self,
+        manifold: Manifold,
+        n_components: int | None = None,
+        max_components: int = 16,
+        max_iter: int = 100,
+        tol: float = 5e-4,
+        random_state: Seed = None,
+        *,
+        shrinkage: str | None = "auto",
+        covariance_mask: ArrayLike | None = None,
+        reg_covar: ArrayLike = 1e-6,
+        progress: str | None = "Fitting",
+    ) -> None:
+        super().__init__(
+            manifold, n_components, max_components, max_iter, tol, random_state, progress=progress
+        )
+        self.shrinkage = shrinkage
+        self.covariance_mask = covariance_mask
+        self.reg_covar = reg_covar
+
+    @property
+    def covariances_(self) -> Array:
+        """(K, dim, dim), each in the tangent space at its own mean."""
+        return self._fitted().to_arrays()["covariances"]
+
+    def _family(self, space: Manifold) -> Gaussians:
+        if self.shrinkage not in RULES:
+            raise ValueError(f"shrinkage must be one of {list(RULES)}, not {self.shrinkage!r}")
+        mask = checked_mask(self.covariance_mask, space.dim)
+        return Gaussians(
+            space, mask, checked_floor(self.reg_covar, space.dim), RULES[self.shrinkage]
+        )
+
+
+class TangentMixture(GeodesicMixture):
+    """A Gaussian mixture whose covariances all lie in the tangent space at the points' mean."""
+
+    def _space(self, points: Array, weights: Array) -> Manifold:
+        some = np.random.default_rng(0).permutation(len(points))[:_ORIGIN_SAMPLE]
+        origin = self.manifold.mean(points[some], weights[some] / weights[some].sum())
+        return flattened(self.manifold, origin)
+
+    def _stored_space(self, arrays: Mapping[str, Array]) -> Manifold:
+        return flattened(self.manifold, checked(arrays, "origin", (self.manifold.ambient_dim,)))
+
+    def _arrays(self) -> dict[str, Array]:
+        return super()._arrays() | {"origin": origin_of(self.components_.manifold)}
+
+
+class VonMisesFisherMixture(Mixture):
+    """A mixture of round components, on a sphere or a product of spheres."""
+
+    _distribution = VonMisesComponents
+
+    @property
+    def concentrations_(self) -> Array:
+        """(K, spheres)."""
+        return self._fitted().to_arrays()["concentrations"]
+
+    def _family(self, space: Manifold) -> VonMisesFishers:
+        return VonMisesFishers(space)
