@@ -13,3 +13,11 @@ def unit(vectors: Array) -> Array:
     """Scale the last axis to length one. A zero vector has no direction and gives NaN."""
     lengths = np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True))
     return vectors / np.where(lengths > 1e-9, lengths, np.nan)
+
+
+def crossed(first: Array, second: Array) -> Array:
+    """`np.cross`, which on a few vectors spends nine tenths of its time on bookkeeping."""
+    ahead, behind = [1, 2, 0], [2, 0, 1]
+    return first.take(ahead, -1) * second.take(behind, -1) - first.take(behind, -1) * second.take(
+        ahead, -1
+    )

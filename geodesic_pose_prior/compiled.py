@@ -23,20 +23,17 @@ def kernel(function: Function) -> Function:
     )
 
 
-def had_to_compile(work: Callable[[], object], on_first: Callable[[], object]) -> bool:
-    """Do `work`, and say whether it missed the cache. `on_first` is called when it first does."""
+class CompilerWatch(event.Listener):
+    """Notes whether anything misses the cache. `on_first` is called when something first does."""
 
-    class Watcher(event.Listener):
-        missed = False
+    def __init__(self, on_first: Callable[[], object]) -> None:
+        self.missed, self._on_first = False, on_first
+        event.register("numba:compile", self)
 
-        def on_start(self, _: event.Event) -> None:
-            if not self.missed:
-                self.missed = True
-                on_first()
+    def on_start(self, _: event.Event) -> None:
+        if not self.missed:
+            self.missed = True
+            self._on_first()
 
-        def on_end(self, _: event.Event) -> None:
-            pass
-
-    with event.install_listener("numba:compile", Watcher()) as watcher:
-        work()
-    return watcher.missed
+    def on_end(self, _: event.Event) -> None:
+        pass

@@ -16,6 +16,12 @@ def setting(
     return cast(Value, field(default=default, metadata=metadata))
 
 
+def choice(default: str, meaning: str, options: tuple[str, ...]) -> str:
+    """Declare a field that is one of a few words."""
+    metadata = {"meaning": meaning, "within": None, "live": False, "options": options}
+    return field(default=default, metadata=metadata)
+
+
 @dataclass(frozen=True)
 class Settings:
     """Checks each field against the type of its default and against its range."""
@@ -23,6 +29,8 @@ class Settings:
     def __post_init__(self) -> None:
         for entry in fields(self):
             value = getattr(self, entry.name)
+            if value not in (options := entry.metadata.get("options", (value,))):
+                raise ValueError(f"{entry.name} must be one of {', '.join(options)}, not {value!r}")
             if wanted := _unmet(value, entry.default, entry.metadata["within"]):
                 raise ValueError(f"{entry.name} must be {wanted}, not {value!r}")
 

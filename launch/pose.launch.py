@@ -17,6 +17,7 @@ ARGUMENTS = {
     "replay": ("", "A clip or bag to play in place of a live driver."),
     "simulate": ("false", "Use the simulated Kinect in place of a live driver."),
     "loop": ("false", "Repeat the replay or simulation."),
+    "source": ("", "depth finds people with our own detector, in place of the driver's markers."),
     "rviz": ("false", "Open RViz 2."),
     "namespace": ("", "By default none for a live driver, else replay or simulation."),
     "model": ("", "A key-pose model of your own, from teach or train-poses."),
@@ -48,9 +49,13 @@ def _nodes(context: LaunchContext) -> list[Node]:
     ours = {"package": PACKAGE, "on_exit": _stop_all_if_refused, **common}
 
     parameters = [file] if (file := _file(given, "params_file")) else []
-    model = _file(given, "model")
+    chosen = {
+        "kinect_bridge": {"source": given["source"]},
+        "key_pose_labeller": {"model": _file(given, "model")},
+    }
     extras = {
-        "key_pose_labeller": [{"model": ParameterValue(model, value_type=str)}] if model else []
+        node: [{name: ParameterValue(text, value_type=str)} for name, text in own.items() if text]
+        for node, own in chosen.items()
     }
     nodes = [Node(executable=n, parameters=parameters + extras.get(n, []), **ours) for n in NODES]
     if source:

@@ -85,7 +85,7 @@ def headings(bones: Array) -> Array:
     return np.array([heading(body) for body in bones])
 
 
-def turns(angles: Array) -> Array:
+def turns(angles: Array | float) -> Array:
     """Rotations about the vertical. `points @ turn` undoes a heading of that angle."""
     result = np.zeros((*np.shape(angles), 3, 3))
     result[..., 0, 0] = result[..., 1, 1] = np.cos(angles)

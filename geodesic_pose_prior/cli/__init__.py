@@ -6,6 +6,7 @@ from itertools import takewhile
 import typer
 
 from .demo import demo
+from .detect import detect
 from .evaluate import evaluate
 from .name import name
 from .record import record
@@ -14,6 +15,7 @@ from .report import report
 from .simulate import simulate
 from .teach import teach
 from .track import track
+from .train_detector import train_detector
 from .train_poses import train_poses
 from .train_prior import train_prior
 
@@ -24,8 +26,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-_RUNNING = demo, replay, simulate, track, evaluate
-_LEARNING = record, train_prior, train_poses, report, name, teach
+_RUNNING = demo, replay, simulate, track, detect, evaluate
+_LEARNING = record, train_prior, train_poses, train_detector, report, name, teach
 for command in (*_RUNNING, *_LEARNING):
     app.command()(command)
 

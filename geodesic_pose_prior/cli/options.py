@@ -10,13 +10,14 @@ if TYPE_CHECKING:
 
 Recordings = Annotated[list[Path], Argument(help="Clips, or folders of them.", show_default=False)]
 Recording = Annotated[Path, Argument(help="A clip, or a ROS 1 or ROS 2 bag.", show_default=False)]
-Topic = Annotated[str | None, Option(help="The bag's skeleton topic, if it has several.")]
+Topic = Annotated[str | None, Option(help="The bag's skeleton or depth topic, if it has several.")]
 Prior = Annotated[Path | None, Option(help="A file from train-prior, in place of the shipped one.")]
 Output = Annotated[Path, Option("--output", "-o", help="The file to write.", show_default=False)]
 RandomSeed = Annotated[int, Option(min=0, help="Fixes the result.")]
 Namespace = Annotated[str, Option(help="Where to publish. / reaches nodes with no namespace.")]
 NodeNamespace = Annotated[str, Option(help="The namespace of the running nodes.")]
 Loop = Annotated[bool, Option("--loop", help="Start again at the end.")]
+DepthOnly = Annotated[bool, Option("--depth-only", help="As a camera that gives no skeleton.")]
 Wait = Annotated[bool, Option("--wait", help="Hold the first frame until the three nodes are up.")]
 
 

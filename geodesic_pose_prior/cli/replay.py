@@ -1,4 +1,4 @@
-from .options import Loop, Namespace, Recording, Topic, Wait
+from .options import DepthOnly, Loop, Namespace, Recording, Topic, Wait
 
 
 def replay(
@@ -7,9 +7,11 @@ def replay(
     topic: Topic = None,
     loop: Loop = False,
     wait: Wait = False,
+    depth_only: DepthOnly = False,
 ) -> None:
     """Publish a recording as the Azure Kinect driver would."""
-    from ..recordings.captures import read_captures
+    from ..recordings.captures import read_captures, without_bodies
     from ..ros.playback import play
 
-    play(lambda: read_captures(file, topic), "replay", namespace, loop, wait)
+    kept = without_bodies if depth_only else iter
+    play(lambda: kept(read_captures(file, topic)), "replay", namespace, loop, wait)

@@ -8,6 +8,11 @@ from numpy.typing import ArrayLike
 from ..arrays import Array
 
 
+def pinhole(fx: float, fy: float, cx: float, cy: float) -> Array:
+    """The camera matrix of those intrinsics."""
+    return np.array([(fx, 0, cx), (0, fy, cy), (0, 0, 1)], float)
+
+
 @dataclass(init=False, eq=False)
 class Camera:
     """`distortion` is k1 k2 p1 p2 k3 k4 k5 k6, or the first four or five of those, or nothing."""
@@ -38,12 +43,15 @@ class Camera:
 
     def rays(self, height: int, width: int) -> Array:
         """(H, W, 3): the point at depth 1 that each pixel sees."""
-        pixels = np.stack(np.meshgrid(np.arange(width), np.arange(height)), axis=-1)
+        return self.directions(np.stack(np.meshgrid(np.arange(width), np.arange(height)), axis=-1))
+
+    def directions(self, pixels: Array) -> Array:
+        """The points at depth 1 that pixels (column, row) see."""
         real = (pixels - self.matrix[:2, 2]) / self.matrix.diagonal()[:2]
         ideal = real.copy()
-        for _ in range(15):
+        for _ in range(15 * self.distortion.any()):
             ideal += real - self._distorted(ideal)
-        return np.dstack([ideal, np.ones((height, width))])
+        return np.concatenate([ideal, np.ones_like(ideal[..., :1])], axis=-1)
 
     def _distorted(self, ideal: Array) -> Array:
         k1, k2, p1, p2, k3, k4, k5, k6 = self.distortion

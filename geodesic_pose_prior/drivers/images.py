@@ -17,6 +17,11 @@ def stamp_seconds(header: Any) -> float:
     return float(header.stamp.sec + header.stamp.nanosec * 1e-9)
 
 
+def info_topic(image_topic: str) -> str:
+    """By image_transport's rule, an image's calibration is published beside it."""
+    return image_topic[: image_topic.rfind("/") + 1] + "camera_info"
+
+
 def depth_metres(image: Any) -> Array:
     """An Image's pixels as (H, W) float32 metres."""
     if image.encoding not in _ENCODINGS:

@@ -22,15 +22,19 @@ _PALETTE = [
 ]  # fmt: skip
 
 
-def write_gif(path: PathLike, moments: Sequence[Moment], seconds_each: float) -> None:
+def write_gif(
+    path: PathLike, moments: Sequence[Moment], seconds_each: float, raw_title: str
+) -> None:
     font = ImageFont.truetype(font_manager.findfont("DejaVu Sans"), 15)
-    first, *rest = [_frame(m, m.depth, font) for m in moments if m.depth is not None]
+    first, *rest = [_frame(m, m.depth, font, raw_title) for m in moments if m.depth is not None]
     with replacing(path) as file:
         duration = round(1000 * seconds_each)
         first.save(file, "GIF", save_all=True, append_images=rest, duration=duration, loop=0)
 
 
-def _frame(moment: Moment, depth: Array, font: ImageFont.FreeTypeFont) -> Image.Image:
+def _frame(
+    moment: Moment, depth: Array, font: ImageFont.FreeTypeFont, raw_title: str
+) -> Image.Image:
     raw = _backdrop(depth)
     tracked = raw.copy()
     for skeleton in moment.skeletons:
@@ -46,7 +50,7 @@ def _frame(moment: Moment, depth: Array, font: ImageFont.FreeTypeFont) -> Image.
     width, height = _CROP[2] - _CROP[0], _CROP[3] - _CROP[1]
     frame = Image.new("P", (2 * width + 4, height + 26), _BANNER)
     frame.putpalette(_PALETTE)
-    panels = (raw, "The driver's skeleton"), (tracked, "Tracked and labelled (blue is inferred)")
+    panels = (raw, raw_title), (tracked, "Tracked and labelled (blue is inferred)")
     for left, (panel, title) in zip((0, width + 4), panels, strict=True):
         frame.paste(panel.crop(_CROP), (left, 26))
         ImageDraw.Draw(frame).text((left + width / 2, 13), title, _TEXT, font, "mm")

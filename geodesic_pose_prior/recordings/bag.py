@@ -1,4 +1,4 @@
-"""Reads the Azure Kinect driver's topics from a ROS 1 or ROS 2 bag."""
+"""Reads a driver's skeletons and depth from a ROS 1 or ROS 2 bag."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,33 +16,41 @@ def bag_captures(path: Path, topic: str | None = None) -> Iterator[Capture]:
     """Skeletons and depth in the order recorded. `topic` chooses among several cameras."""
     try:
         with AnyReader([path], default_typestore=get_typestore(Stores.ROS2_HUMBLE)) as reader:
-            yield from _captures(reader, _skeleton_topic(reader, topic))
+            yield from _captures(reader, *_topics(reader, topic))
     except Exception as error:  # Each storage and compression library raises its own kinds.
         raise FileError(f"cannot read the bag {path}: {error}") from error
 
 
-def _skeleton_topic(reader: AnyReader, wanted: str | None) -> str:
-    arrays = sorted({c.topic for c in reader.connections if c.msgtype.endswith("/MarkerArray")})
-    if wanted is None:
-        found = [topic for topic in arrays if topic.endswith(azure.SKELETON_TOPIC)]
+def _topics(reader: AnyReader, wanted: str | None) -> tuple[str, str]:
+    """The skeletons' topic and the depth's. Either may be one that the bag lacks."""
+    arrays, pictures = (
+        sorted({c.topic for c in reader.connections if c.msgtype.endswith(kind)})
+        for kind in ("/MarkerArray", "/Image")
+    )
+    if wanted is not None:
+        found = [topic for topic in arrays + pictures if topic.strip("/") == wanted.strip("/")]
     else:
-        found = [topic for topic in arrays if topic.strip("/") == wanted.strip("/")]
+        found = [topic for topic in arrays if topic.endswith(azure.SKELETON_TOPIC)]
+        found = found or [topic for topic in pictures if "depth" in topic]
     if len(found) != 1:
+        name = wanted or f"{azure.SKELETON_TOPIC} or depth"
         raise ValueError(
-            f"it has {len(found)} topics called {wanted or azure.SKELETON_TOPIC}; choose one of "
-            f"its MarkerArray topics with --topic: {', '.join(arrays) or 'there are none'}"
+            f"it has {len(found)} topics called {name}; choose one with --topic: "
+            + (", ".join(arrays + pictures) or "there are no markers or images")
         )
-    return found[0]
+    if found[0] in pictures:
+        return "", found[0]
+    return found[0], found[0][: found[0].rfind("/") + 1] + azure.DEPTH_TOPIC
 
 
-def _captures(reader: AnyReader, topic: str) -> Iterator[Capture]:
-    prefix = topic[: topic.rfind("/") + 1]
-    depth_topic, info_topic = prefix + azure.DEPTH_TOPIC, prefix + azure.CAMERA_INFO_TOPIC
+def _captures(reader: AnyReader, topic: str, depth_topic: str) -> Iterator[Capture]:
+    info_topic = images.info_topic(depth_topic)
     wanted = [c for c in reader.connections if c.topic in (topic, depth_topic, info_topic)]
     info: Any = None
     delay, frame = 0.0, azure.FRAME
     # Empty arrays have no header, so they borrow the delay and frame of the nearest real one.
-    for connection, recorded, data in reader.messages([c for c in wanted if c.topic == topic]):
+    skeletons = [c for c in wanted if c.topic == topic]
+    for connection, recorded, data in reader.messages(skeletons) if skeletons else ():
         first: Any = reader.deserialize(data, connection.msgtype)
         if first.markers:
             delay = recorded * 1e-9 - images.stamp_seconds(first.markers[0].header)

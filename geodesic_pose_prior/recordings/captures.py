@@ -1,6 +1,7 @@
 """Any recording, as the stream that a driver would have sent."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +30,10 @@ def read_captures(path: Path, topic: str | None = None) -> Iterator[Capture]:
     from .bag import bag_captures
 
     return bag_captures(path, topic)
+
+
+def without_bodies(captures: Iterable[Capture]) -> Iterator[Capture]:
+    return (replace(capture, bodies=None) for capture in captures if capture.depth)
 
 
 def _clip_captures(clip: Clip) -> Iterator[Capture]:

@@ -57,17 +57,21 @@ class Watcher(Node):
             self._on_event(stamp - start, event)
 
 
-def run_demo(on_event: Callable[[float, KeyPose], None]) -> list[Moment] | None:
+def run_demo(on_event: Callable[[float, KeyPose], None], depth_only: bool) -> list[Moment] | None:
     """Every simulated frame with what the nodes made of it; None after Ctrl-C."""
     isolate()
     quiet = ("--ros-args", "--log-level", "error")
+    source = ("-p", f"source:={'depth' if depth_only else 'markers'}")
     with ros_context(), ExitStack() as stack:
         watcher = Watcher(on_event)
         spinner = Spinner(watcher)
         programs = {
-            name: stack.enter_context(running("ros.programs", name, *quiet)) for name in NODES
+            name: stack.enter_context(running("ros.programs", name, *quiet, *source))
+            for name in NODES
         }
-        simulate = running("cli", "simulate", "--namespace", "/", "--wait", *quiet)
+        simulate = running(
+            "cli", "simulate", "--namespace", "/", "--wait", *["--depth-only"] * depth_only, *quiet
+        )
         programs["the simulator"] = stack.enter_context(simulate)
         if not spinner.spin_until(lambda: any(p.poll() is not None for p in programs.values())):
             return None

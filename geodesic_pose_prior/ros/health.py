@@ -8,7 +8,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
 from ..drivers.images import stamp_seconds
-from .freshness import FAULTS, Freshness
+from .freshness import FAULTS, SILENT, Freshness
 from .stamps import header_at, now
 from .topics import Output, every
 
@@ -27,6 +27,7 @@ class Health:
         check: Callable[[], None] = lambda: None,
     ) -> None:  # fmt: skip
         self.summary = "running"
+        self.values: dict[str, object] = {}
         self._node, self._remedy, self._check = node, remedy, check
         self._topic = node.resolve_topic_name(topic)
         self._freshness = Freshness(max_age)
@@ -63,7 +64,8 @@ class Health:
             self._problems[cause] = "", self._problems[cause][1]
         if fault and moment - self._started > _GRACE:
             if self._node.count_publishers(self._topic):
-                self.report(fault, f"{self._topic} {fault}; check its publisher and the CPU load")
+                remedy = self._remedy if fault == SILENT else "lower the rate or the CPU load"
+                self.report(fault, f"{self._topic} {fault}; {remedy}")
             else:
                 self.report("publisher", f"{self._topic} has no publisher; {self._remedy}")
         self._check()
@@ -81,7 +83,9 @@ class Health:
             level=DiagnosticStatus.ERROR if is_stale else level,
             name=self._node.get_fully_qualified_name(),
             message="; ".join(problems) or summary,
-            values=key_values({"rate_hz": f"{self._rate:.1f}", "delay_s": f"{self._delay:.3f}"}),
+            values=key_values(
+                {"rate_hz": f"{self._rate:.1f}", "delay_s": f"{self._delay:.3f}"} | self.values
+            ),
         )
         return DiagnosticArray(header=header_at(now(self._node)), status=[status])
 

@@ -7,12 +7,14 @@ import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+import numpy as np
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
 from ..body.joints import Skeleton
+from ..depth.frame import DepthFrame
 from ..drivers import azure
 from ..drivers.capture import Capture
 from ..keyposes.names import NO_DATA
@@ -29,11 +31,17 @@ _LOOP_PAUSE = 2.5  # Seconds: longer than a track survives, so each pass starts 
 
 
 class Playback(Node):
-    def __init__(self, name: str, namespace: str, has_depth: bool) -> None:
+    def __init__(self, name: str, namespace: str, first: list[Capture]) -> None:
         super().__init__(name, namespace=namespace)
-        self.bodies = Output(self, MarkerArray, azure.SKELETON_TOPIC)
+        self._bodies = Output(self, MarkerArray, azure.SKELETON_TOPIC)
+        depth = next((capture.depth for capture in first if capture.depth), None)
         # A depth topic that stays silent would be reported as a fault.
-        self._depth = self._depth_outputs() if has_depth else None
+        self._depth = self._depth_outputs() if depth else None
+        blank = depth and DepthFrame(
+            np.zeros_like(depth.metres), depth.camera_matrix, depth.distortion
+        )
+        has_bodies = any(capture.bodies is not None for capture in first)
+        self._empty_room = Capture(0, {} if has_bodies else None, blank, first[0].frame)
         self._truth = Output(self, PointCloud2, "truth")
 
     def publish(self, capture: Capture, stamp: float) -> None:
@@ -43,7 +51,7 @@ class Playback(Node):
             info.send(driver_messages.camera_info, header, capture.depth)
             image.send(driver_messages.depth_image, header, capture.depth)
         if capture.bodies is not None:
-            self.bodies.send(driver_messages.body_markers, header, capture.bodies)
+            self._bodies.send(driver_messages.body_markers, header, capture.bodies)
         if capture.truth:
             truth = [Skeleton(id, joints) for id, joints in capture.truth.items()]
             self._truth.send(encode_skeletons, header, truth)
@@ -56,7 +64,7 @@ class Playback(Node):
         """Report an empty room until a label comes back, which proves every link."""
         labels: list[String] = []
         listener = self.create_subscription(String, "operator/key_pose", labels.append, 1)
-        knocker = every(self, 0.1, lambda: self.bodies.send(MarkerArray))
+        knocker = every(self, 0.1, lambda: self.publish(self._empty_room, time.time()))
         spinner.spin_until(lambda: bool(labels) and labels.pop().data != NO_DATA)
         self.destroy_timer(knocker)
         self.destroy_subscription(listener)
@@ -73,11 +81,12 @@ def play(
             LARGE_IMAGES_PROFILE
         )
     # This also refuses a bad file before any waiting.
-    has_depth = any(capture.depth for capture in itertools.islice(source(), 30))
+    if not (first := list(itertools.islice(source(), 30))):
+        raise ValueError("the recording has nothing of the kind to play")
     with ros_context():
-        node = named_node(Playback, name, namespace, has_depth=has_depth)
+        node = named_node(Playback, name, namespace, first=first)
         spinner = Spinner(node)
-        node.get_logger().info(f"publishing on {node.resolve_topic_name(azure.SKELETON_TOPIC)}")
+        node.get_logger().info(f"publishing under {node.get_namespace()}")
         if wait:
             node.await_pipeline(spinner)
         for pause in itertools.chain(

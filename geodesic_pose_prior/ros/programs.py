@@ -19,24 +19,26 @@ def run(name: str) -> int:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # The matrices are small, and idle threads spin.
     from rclpy.logging import get_logger
 
-    from ..compiled import had_to_compile
+    from ..compiled import CompilerWatch
     from .runtime import Spinner, ros_context
 
     log = get_logger(name)
     make_node = getattr(import_module(f".{name}", __package__), name.title().replace("_", ""))
+    compiler = CompilerWatch(lambda: log.info(_COMPILING))
     try:
-        compiled = had_to_compile(make_node.warm_up, lambda: log.info(_COMPILING))
-        if compiled and _RESTARTED not in os.environ:
+        make_node.warm_up()
+        with ros_context():
+            node = make_node()
+            must_restart = compiler.missed and _RESTARTED not in os.environ
+            Spinner(node).spin_until(lambda: must_restart)
+            node.destroy_node()
+        if must_restart:
             # The compiler never gives its memory back, so start afresh from the cache.
             os.execve(
                 sys.executable,
                 [sys.executable, *sys.orig_argv[1:]],
                 {**os.environ, _RESTARTED: "1"},
             )
-        with ros_context():
-            node = make_node()
-            Spinner(node).spin_until(lambda: False)
-            node.destroy_node()
     except ValueError as error:
         log.fatal(str(error))
         return REFUSED

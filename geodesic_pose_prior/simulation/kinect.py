@@ -5,7 +5,6 @@ from functools import reduce
 
 import numpy as np
 
-from ..arrays import Array
 from ..body.joints import TORSO
 from ..depth.camera import Camera
 from ..depth.frame import DepthFrame
@@ -30,9 +29,14 @@ class SimulatedKinect:
     """`captures` gives what the driver would report, each with the true joints of each actor."""
 
     def __init__(
-        self, scene: Scene = DEMO_SCENE, faults: Faults | None = None, seed: int = 0
+        self,
+        scene: Scene = DEMO_SCENE,
+        faults: Faults | None = None,
+        seed: int = 0,
+        tracks_bodies: bool = True,
     ) -> None:
         self._scene, self._faults, self._seed = scene, faults or Faults(), seed
+        self._tracks_bodies = tracks_bodies
         self._renderer = Renderer(scene, CAMERA, SHAPE)
         # Drawn once, since fresh noise would cost more than all the rest of a frame.
         rng, count = np.random.default_rng(seed), 2 * SHAPE[0] * SHAPE[1]
@@ -42,15 +46,19 @@ class SimulatedKinect:
     def captures(self, rate: float = 30.0) -> Iterator[Capture]:
         scene, rng = self._scene, np.random.default_rng(self._seed)
         reporters = [FaultyReporter(self._faults, rng) for _ in scene.actors]
+        room = self._renderer.empty_room
         for time in np.arange(0, scene.duration, 1 / rate).tolist():
             truth = {
                 index + 1: scene.to_optical(actor.joints(time))
                 for index, actor in enumerate(scene.actors)
                 if actor.is_present(time)
             }
+            alone = {body: self._renderer.with_body(room, joints) for body, joints in truth.items()}
             bodies = {}
-            for body, joints in truth.items():
-                obstacles = self._depth([other for key, other in truth.items() if key != body])
+            for body, joints in truth.items() if self._tracks_bodies else ():
+                obstacles = reduce(
+                    np.minimum, (own for key, own in alone.items() if key != body), room
+                )
                 readings = DepthFrame(obstacles, CAMERA.matrix, CAMERA.distortion).readings_at(
                     joints
                 )
@@ -58,10 +66,15 @@ class SimulatedKinect:
                 if not hidden[TORSO]:
                     reported = reporters[body - 1].report(time, joints, hidden)
                     bodies[body] = azure.driver_markers(reported)
-            clean = self._depth(list(truth.values()))
+            clean = reduce(np.minimum, alone.values(), room)
             noise = self._noise[rng.integers(clean.size) :][: clean.size].reshape(SHAPE)
             depth = DepthFrame(clean * noise, CAMERA.matrix, CAMERA.distortion)
-            yield Capture(time, bodies, depth, truth=truth)
+            yield Capture(time, bodies if self._tracks_bodies else None, depth, truth=truth)
 
-    def _depth(self, bodies: list[Array]) -> Array:
-        return reduce(self._renderer.with_body, bodies, self._renderer.empty_room)
+
+def still_image() -> DepthFrame:
+    """One small image of somebody in a room."""
+    camera = Camera(CAMERA.matrix / [[2], [2], [1]])
+    renderer = Renderer(DEMO_SCENE, camera, (SHAPE[0] // 2, SHAPE[1] // 2))
+    joints = DEMO_SCENE.to_optical(DEMO_SCENE.actors[0].joints(5.0))
+    return DepthFrame(renderer.with_body(renderer.empty_room, joints), camera.matrix)

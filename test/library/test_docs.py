@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from geodesic_pose_prior import DetectorSettings
 from geodesic_pose_prior.ros import key_pose_labeller, kinect_bridge, pose_tracker
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -21,6 +22,7 @@ def test_the_examples_run_and_print(page, tmp_path, monkeypatch, capsys):
 def test_the_parameter_table_has_every_default():
     kinds = [
         kinect_bridge.BridgeSettings,
+        DetectorSettings,
         pose_tracker.TrackerNodeSettings,
         pose_tracker.TrackerSettings,
         key_pose_labeller.LabellerNodeSettings,

@@ -40,6 +40,7 @@ def test_colcon_installs_programs_launch_files_and_models(prefix):
     for data in (
         "models/pose_prior.npz",
         "models/key_poses.npz",
+        "models/detector.npz",
         "ros/large_images.xml",
         "plots/report.html",
     ):

@@ -92,7 +92,7 @@ def test_the_bridge_says_what_is_missing(robot):
         images.publish(Image(header=header))
         driver.publish(body_markers(header, {1: azure.driver_markers(posing())}))
 
-    robot.wait_for(lambda: "no depth/camera_info" in robot.log("kinect_bridge"), meanwhile=frame)
+    robot.wait_for(lambda: "camera_info has arrived" in robot.log("kinect_bridge"), meanwhile=frame)
     robot.wait_for(lambda: robot.heard["skeletons"])
 
 

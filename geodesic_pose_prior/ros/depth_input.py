@@ -1,0 +1,44 @@
+"""A driver's depth images and their calibration."""
+
+import time
+from collections.abc import Callable
+
+from rclpy.node import Node
+from sensor_msgs.msg import CameraInfo, Image
+
+from ..depth.frame import DepthFrame
+from ..drivers import images
+from .topics import DriverInput
+
+_SILENCE = 3.0  # Seconds.
+
+
+class DepthInput:
+    def __init__(self, node: Node, topic: str, on_image: Callable[[Image], None]) -> None:
+        self._on_image, self._arrived = on_image, time.monotonic()
+        self._info: CameraInfo | None = None
+        self.images = DriverInput(node, Image, topic, self._note)
+        self._infos = DriverInput(node, CameraInfo, images.info_topic(topic), self._keep)
+
+    def frame(self, image: Image) -> DepthFrame:
+        """Raises `ValueError` if the image or its calibration is unusable."""
+        if self._info is None:
+            raise ValueError(f"no {self._infos.name} has arrived; publish or remap it")
+        return images.depth_frame(image, self._info)
+
+    def problem(self) -> str | None:
+        if not self.images.has_publisher:
+            self._arrived = time.monotonic()
+        elif time.monotonic() - self._arrived > _SILENCE:
+            return (
+                f"{self.images.name} has a publisher but no image arrives; make the driver "
+                "reliable, or give it the Fast DDS profile large_images.xml"
+            )
+        return None
+
+    def _note(self, image: Image) -> None:
+        self._arrived = time.monotonic()
+        self._on_image(image)
+
+    def _keep(self, info: CameraInfo) -> None:
+        self._info = info

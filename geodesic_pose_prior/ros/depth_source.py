@@ -1,0 +1,45 @@
+"""Skeletons from our own detector."""
+
+from rclpy.node import Node
+from sensor_msgs.msg import Image
+
+from ..detection.detector import Detector
+from ..detection.settings import DetectorSettings
+from ..detection.stream import DetectorStream
+from ..drivers.images import stamp_seconds
+from ..simulation.kinect import still_image
+from .bridge_settings import BridgeSettings
+from .depth_input import DepthInput
+from .health import Health
+from .parameters import declare
+from .source import Deliver
+from .stamps import header_at, now
+
+_REMEDY = "start the camera's driver, or name its images with driver:= or depth_topic"
+
+
+class DepthSource:
+    title = "the depth detector"
+
+    def __init__(self, node: Node, settings: BridgeSettings, deliver: Deliver) -> None:
+        detector = Detector(settings.up, settings.detector, declare(node, DetectorSettings))
+        detector.aimed((0, -1, 0)).detect(still_image())  # So that no frame waits for the compiler.
+        self._node, self._deliver, self._stream = node, deliver, DetectorStream(detector)
+        self._depth = DepthInput(node, settings.depth_topic, self._on_image)
+        self.health = Health(node, settings.depth_topic, _REMEDY, settings.max_age, self._check)
+
+    def _on_image(self, image: Image) -> None:
+        try:
+            depth = self._depth.frame(image)
+        except ValueError as error:
+            self.health.report(f"depth {str(error)[:14]}", f"cannot look for people: {error}")
+            return
+        header = image.header
+        if not stamp_seconds(header):
+            header = header_at(now(self._node), header.frame_id)
+        self.health.accepts(header)
+        self._deliver(header, self._stream.update(stamp_seconds(header), depth), depth)
+
+    def _check(self) -> None:
+        if problem := self._depth.problem():
+            self.health.report("images", problem)
