@@ -2,7 +2,7 @@
 <package format="3">
   <name>geodesic_pose_prior</name>
   <version>0.1.0</version>
-  <description>Steady skeletons and key poses from a Kinect, for ROS 2</description>
+  <description>Steady skeletons and key poses from a depth camera, for ROS 2</description>
   <maintainer email="maintainers@users.noreply.geodesicposeprior.example">The geodesic_pose_prior maintainers</maintainer>
   <license>Apache-2.0</license>
 
@@ -18,6 +18,7 @@
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
+  <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>tf2_ros_py</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 

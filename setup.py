@@ -7,7 +7,7 @@ PACKAGE = "geodesic_pose_prior"
 setup(
     name="geodesic-pose-prior",
     version="0.1.0",
-    description="Steady skeletons and key poses from a Kinect, for ROS 2",
+    description="Steady skeletons and key poses from a depth camera, for ROS 2",
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=[PACKAGE, f"{PACKAGE}.*"]),

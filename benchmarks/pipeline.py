@@ -13,7 +13,7 @@ from geometry_msgs.msg import PoseArray
 from rclpy.node import Node
 
 from geodesic_pose_prior.drivers.images import stamp_seconds
-from geodesic_pose_prior.recordings.captures import read_captures
+from geodesic_pose_prior.recordings.files import read_captures
 from geodesic_pose_prior.ros.processes import isolate, running
 from geodesic_pose_prior.ros.programs import NODES
 from geodesic_pose_prior.ros.runtime import Spinner, ros_context

@@ -14,7 +14,8 @@ NODES = ("kinect_bridge", "pose_tracker", "key_pose_labeller")
 REFUSED = 2  # The exit code for a bad model, parameter or recording.
 
 ARGUMENTS = {
-    "replay": ("", "A clip or bag to play in place of a live driver."),
+    "driver": ("azure_kinect", "The camera's driver: the name of a file in config/."),
+    "replay": ("", "A recording to play in place of a live driver."),
     "simulate": ("false", "Use the simulated Kinect in place of a live driver."),
     "loop": ("false", "Repeat the replay or simulation."),
     "source": ("", "depth finds people with our own detector, in place of the driver's markers."),
@@ -48,7 +49,15 @@ def _nodes(context: LaunchContext) -> list[Node]:
     }
     ours = {"package": PACKAGE, "on_exit": _stop_all_if_refused, **common}
 
-    parameters = [file] if (file := _file(given, "params_file")) else []
+    configs = Path(FindPackageShare(PACKAGE).perform(context), "config")
+    drivers = {file.stem: str(file) for file in sorted(configs.glob("*.yaml"))}
+    if given["driver"] not in drivers:
+        raise ValueError(f"driver must be one of {', '.join(drivers)}, not {given['driver']!r}")
+    if source and given["driver"] != ARGUMENTS["driver"][0]:
+        raise ValueError(
+            "replay and simulate stand in for the driver; for depth, add source:=depth"
+        )
+    parameters = [drivers[given["driver"]], *filter(None, [_file(given, "params_file")])]
     chosen = {
         "kinect_bridge": {"source": given["source"]},
         "key_pose_labeller": {"model": _file(given, "model")},
@@ -57,12 +66,21 @@ def _nodes(context: LaunchContext) -> list[Node]:
         node: [{name: ParameterValue(text, value_type=str)} for name, text in own.items() if text]
         for node, own in chosen.items()
     }
-    nodes = [Node(executable=n, parameters=parameters + extras.get(n, []), **ours) for n in NODES]
+    nodes = [
+        Node(
+            executable=n,
+            parameters=parameters + extras.get(n, []),
+            respawn=True,
+            respawn_delay=0.1,
+            **ours,
+        )
+        for n in NODES
+    ]
     if source:
         options = ["--namespace", "/", "--wait", *["--loop"] * _flag(given, "loop")]
         nodes.append(Node(executable="geodesic-pose", arguments=source + options, **ours))
     if _flag(given, "rviz"):
-        config = Path(FindPackageShare(PACKAGE).perform(context), "config", "pose.rviz")
+        config = configs / "pose.rviz"
         outer = "" if namespace.startswith("/") else given.get("ros_namespace", "")
         parts = ["upright", *f"{outer}/{namespace}".split("/"), "pose_tracker"]
         arguments = ["-d", str(config), "-f", "_".join(filter(None, parts))]

@@ -69,7 +69,10 @@ class _Pipeline(ExitStack):
         self._driver, self._stamp, self._answers = None, 1e9, {}
 
     def arms(self, clip):
-        captures = [Capture(0, None, clip.depth_frame(index)) for index in range(len(clip.time))]
+        captures = [
+            Capture(0, None, clip.depth_frame(index), is_depth_only=True)
+            for index in range(len(clip.time))
+        ]
         if self._driver is None:
             self._driver = Playback("driver", "/", captures)
             self._spinner = Spinner(self._driver)

@@ -75,7 +75,7 @@ def joint_score(people):
 
 
 def by_range(people):
-    """A row for each metre. A hand is raised if its wrist is in view and well above its shoulder."""
+    """A row a metre. A hand is raised if its wrist is in view and well above its shoulder."""
     rows = []
     for nearest in range(1, 6):
         own = [p for p in people if int(np.clip(p[0].people[p[1], j.TORSO, 2], 1, 5.5)) == nearest]

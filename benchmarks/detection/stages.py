@@ -1,5 +1,6 @@
 """What each stage and each alternative earns, and what it costs."""
 
+import resource
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -7,10 +8,11 @@ from typing import Annotated
 
 import numpy as np
 import typer
+from PIL import Image
 
 from geodesic_pose_prior import Detector, DetectorSettings
 from geodesic_pose_prior.detection.model import DetectorModel
-from geodesic_pose_prior.training.judges import RIGHT
+from geodesic_pose_prior.plots.overlay import overlay
 
 from ..data import Data
 from ..tables import print_table
@@ -22,7 +24,7 @@ _DEFAULT = DetectorSettings()
 _VARIANTS = {
     "The default": {},
     "No floor or walls": {"use_planes": False},
-    "Limb segments": {"use_segments": not _DEFAULT.use_segments},
+    "With limb segments": {"use_segments": True},
     **{
         f"Part scores: {n}": {"part_scores": n}
         for n in ("svm", "rvm", "none")
@@ -36,12 +38,12 @@ _VARIANTS = {
 }
 
 
-def stages(data: Data, model: Model = None, step: int = 4, shots: int = 800, every: bool = True):
+def stages(data: Data, model: Model = None, step: int = 4, shots: int = 800):
     """Accuracy and time, with one choice changed at a time."""
     loaded, frames = DetectorModel.load(model), real.utd_frames(data, step)
     rooms, rows = simulated.shots(data, shots), []
     crowded = [simulated.in_vga(shot.frame) for shot in rooms if len(shot.people) == 3]
-    for name, change in list(_VARIANTS.items())[: None if every else 1]:
+    for name, change in _VARIANTS.items():
         detector = Detector(model=loaded, settings=replace(_DEFAULT, **change))
         errors, _ = real.utd_errors(detector, frames)
         counts, people = simulated.outcomes(detector, rooms)
@@ -82,9 +84,29 @@ def ranges(data: Data, model: Model = None, shots: int = 2400):
     for band, name in enumerate(("Under 0.5", "0.5 to 0.75", "0.75 to 0.9", "Over 0.9")):
         own = (bands == band) & np.isfinite(errors)
         rows.append(
-            [name, own.sum(), 100 * confidence[own].mean(), 100 * np.mean(errors[own] < RIGHT)]
+            [name, own.sum(), 100 * confidence[own].mean(), 100 * np.mean(errors[own] < 0.15)]
         )
     print_table(["Confidence", "Real joints", "Its mean, %", "Within 15 cm, %"], rows)
+
+
+def cost(data: Data, model: Model = None):
+    """Time and memory of a process that does nothing but detect in the real rooms."""
+    detector, frames = Detector(model=model), [frame for _, frame, _ in real.rooms(data)]
+    times = _milliseconds(detector, 4 * frames)[len(frames) :]
+    images = sum(frame.metres.nbytes for frame in frames) // 10**6
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1000
+    row = [*np.percentile(times, [50, 95, 100]), peak, images]
+    print_table(["Median ms", "95th", "Longest", "Peak MB", "Of which the images"], [row])
+
+
+def picture(data: Data, path: Path):
+    """The first three simulated rooms with three people, as `geodesic-pose detect` draws them."""
+    detector, sheet = Detector(), Image.new("RGB", (1200, 300))
+    for number, shot in enumerate(simulated.shots(data, 12)[3::4]):
+        sheet.paste(
+            overlay(shot.frame, detector.detect(shot.frame)).resize((400, 300)), (400 * number, 0)
+        )
+    sheet.save(path)
 
 
 def _milliseconds(detector, frames):

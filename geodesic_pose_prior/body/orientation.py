@@ -139,3 +139,10 @@ def cross(a: Array, b: Array) -> Array:
     return np.array(
         [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]
     )
+
+
+def rotation_of(quaternion: Array) -> Array:
+    """The matrix of (x, y, z, w). SciPy's own would add 20 MB to a node."""
+    x, y, z, w = quaternion / np.linalg.norm(quaternion)
+    twist = np.array([(0, -z, y), (z, 0, -x), (-y, x, 0)])
+    return np.eye(3) + 2 * w * twist + 2 * twist @ twist

@@ -74,8 +74,9 @@ def _frames(
 ) -> Iterator[tuple[str, "DepthFrame"]]:
     from ..depth.camera import pinhole
     from ..depth.frame import DepthFrame
-    from ..recordings.captures import read_captures
     from ..recordings.depth_images import SUFFIXES, read_depth_image
+    from ..recordings.files import read_captures
+    from ..recordings.reading import Reading
 
     if path.suffix.lower() in SUFFIXES:
         if intrinsics is None:
@@ -83,7 +84,7 @@ def _frames(
         yield path.stem, DepthFrame(read_depth_image(path), pinhole(*intrinsics))
         return
     index = -1
-    for index, depth in enumerate(c.depth for c in read_captures(path, topic) if c.depth):
+    for index, depth in enumerate(c.depth for c in read_captures(path, Reading(topic)) if c.depth):
         if index % every == 0:
             yield f"{path.stem}_{index:06d}", depth
     if index < 0:

@@ -1,37 +1,42 @@
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Option
 
-from .options import Prior, refuse_overwriting
+from .options import Prior, Rate, Recording, Topic, Unit, Up, refuse_overwriting
+
+if TYPE_CHECKING:
+    from ..arrays import Array
 
 
 def evaluate(
-    recording: Annotated[Path, Argument(help="A clip that has truth.", show_default=False)],
+    recording: Recording,
     plot: Annotated[Path, Option("--plot", "-o", help="The picture.")] = Path("evaluation.png"),
-    prior: Prior = None,
-) -> None:
-    """Score the tracker against a recording's motion capture, and plot the result."""
+    prior: Prior = None, topic: Topic = None, up: Up = None, unit: Unit = None, rate: Rate = None,
+) -> None:  # fmt: skip
+    """Score and plot the tracker against a recording's truth, or else against a smoothed copy."""
     import numpy as np
 
     from ..plots.evaluation import plot_evaluation
-    from ..recordings.clip import Clip
+    from ..recordings.files import read_clips
     from ..recordings.offline import track_clip
+    from ..recordings.reading import Reading
     from ..tracking import scoring
     from ..tracking.prior import PosePrior
 
-    refuse_overwriting([recording], plot, suffix=".png")
-    clip = Clip.load(recording)
-    time, raw, truth = clip.time, clip.joints, clip.truth
-    if truth is None:
-        raise ValueError(f"{recording} has no `truth` array to score against")
+    refuse_overwriting([recording], plot, (".png",))
+    clips = read_clips(recording, Reading(topic, up, unit, rate))
+    clip = max(clips, key=lambda own: len(own.time))
+    if len(clips) > 1:
+        print(f"Scoring the longest of its {len(clips)} bodies.")
+    time, raw = clip.time, clip.joints
     if (np.diff(time) < 0).any():
         raise ValueError(f"the time in {recording} steps back; score one pass at a time")
+    reference = "smoothed copy" if clip.truth is None else "truth"
+    truth = scoring.smoothed(time, raw) if clip.truth is None else clip.truth
     future = scoring.later(time, truth)
-    if np.isnan(scoring.jitter(scoring.errors(time, raw, future))).all():
-        raise ValueError(
-            f"{recording} has too few frames with joints and truth after the first second"
-        )
+    if len(time) < 3 or np.isnan(scoring.jitter(scoring.errors(time, raw, future))).all():
+        raise ValueError(f"{recording} has too few frames with joints after the first second")
 
     trace = track_clip(clip, PosePrior.load(prior), progress=True)
     # Both are scored on the joints that the sensor reported.
@@ -40,17 +45,25 @@ def evaluate(
         "raw": scoring.errors(time, raw, truth),
         "tracked": scoring.errors(time, tracked, truth),
     }
-    rows = {
-        "Error, mm": map(scoring.lengths, errors.values()),
-        "Jitter, mm/frame^2": map(scoring.jitter, errors.values()),
-        "Error 0.2 s ahead, mm": (
-            scoring.lengths(scoring.errors(time, x, future)) for x in (raw, forecasts)
-        ),
-    }
     print(f"{'':22}{'raw':>9}{'tracked':>9}")
-    for name, values in rows.items():
-        print(f"{name:22}" + "".join(f"{1000 * np.nanmean(value):9.1f}" for value in values))
-    held = np.nanmean(scoring.within_95(errors["tracked"], trace.covariances))
-    print(f"The 95% ellipsoids hold the truth {held:.0%} of the time.")
-    plot_evaluation(plot, time, truth, errors)
+    _print_row("Error, mm", [scoring.lengths(own) for own in errors.values()])
+    _print_row("Jitter, mm/frame^2", [scoring.jitter(own) for own in errors.values()])
+    _print_row(
+        "Error 0.2 s ahead, mm",
+        [scoring.lengths(scoring.errors(time, x, future)) for x in (raw, forecasts)],
+    )
+    if clip.truth is None:
+        print(
+            "It has no truth, so these are against a smoothed copy, which flatters the raw error."
+        )
+    else:
+        held = np.nanmean(scoring.within_95(errors["tracked"], trace.covariances))
+        print(f"The 95% ellipsoids hold the truth {held:.0%} of the time.")
+    plot_evaluation(plot, time, truth, errors, reference)
     print(f"Wrote {plot}")
+
+
+def _print_row(name: str, values: list["Array"]) -> None:
+    import numpy as np
+
+    print(f"{name:22}" + "".join(f"{1000 * np.nanmean(value):9.1f}" for value in values))

@@ -7,10 +7,20 @@ from typer import Argument, Option
 
 if TYPE_CHECKING:
     from ..recordings.clip import Clip
+    from ..recordings.reading import Reading
 
-Recordings = Annotated[list[Path], Argument(help="Clips, or folders of them.", show_default=False)]
-Recording = Annotated[Path, Argument(help="A clip, or a ROS 1 or ROS 2 bag.", show_default=False)]
+Recordings = Annotated[
+    list[Path], Argument(help="Recordings, or folders of them.", show_default=False)
+]
+Recording = Annotated[
+    Path, Argument(help="A clip, bag, CSV, JSON, BVH or AMC file.", show_default=False)
+]
 Topic = Annotated[str | None, Option(help="The bag's skeleton or depth topic, if it has several.")]
+Up = Annotated[
+    tuple[float, float, float] | None, Option(help="Against gravity, in the file's frame.")
+]
+Unit = Annotated[str | None, Option(help="The file's: m, cm, mm, in or cmu.")]
+Rate = Annotated[float | None, Option(help="Frames a second, in place of the file's times.")]
 Prior = Annotated[Path | None, Option(help="A file from train-prior, in place of the shipped one.")]
 Output = Annotated[Path, Option("--output", "-o", help="The file to write.", show_default=False)]
 RandomSeed = Annotated[int, Option(min=0, help="Fixes the result.")]
@@ -21,20 +31,29 @@ DepthOnly = Annotated[bool, Option("--depth-only", help="As a camera that gives 
 Wait = Annotated[bool, Option("--wait", help="Hold the first frame until the three nodes are up.")]
 
 
-def refuse_overwriting(inputs: list[Path], output: Path, suffix: str = ".npz") -> None:
+def refuse_overwriting(
+    inputs: list[Path], output: Path, suffixes: tuple[str, ...] = (".npz",)
+) -> None:
     if output.is_dir():
         raise ValueError(f"{output} is a folder; name a file to write")
-    if output.suffix.lower() != suffix:
-        raise ValueError(f"this writes a {suffix} file, so give {output} that ending")
-    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
+    if output.suffix.lower() not in suffixes:
+        raise ValueError(
+            f"this writes a {' or '.join(suffixes)} file, so give {output} that ending"
+        )
+    sources = [*inputs, *(file for path in inputs if path.is_dir() for file in path.iterdir())]
+    if output.exists() and any(path.exists() and output.samefile(path) for path in sources):
         raise ValueError(f"{output} is also an input; write to another file")
 
 
-def training_clips(recordings: list[Path], output: Path) -> list["Clip"]:
+def training_clips(recordings: list[Path], output: Path, reading: "Reading") -> list["Clip"]:
+    """Without their depth."""
+    from dataclasses import replace
+
     from tqdm import tqdm
 
-    from ..recordings.clip import Clip, find_clips
+    from ..recordings.files import find_recordings, read_clips
 
-    files = find_clips(recordings)
+    files = find_recordings(recordings)
     refuse_overwriting(files, output)
-    return [Clip.load(file, with_depth=False) for file in tqdm(files, "Reading", unit=" clips")]
+    progress = tqdm(files, "Reading", unit=" files")
+    return [replace(clip, depth=None) for file in progress for clip in read_clips(file, reading)]

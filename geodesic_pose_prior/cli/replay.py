@@ -1,17 +1,28 @@
-from .options import DepthOnly, Loop, Namespace, Recording, Topic, Wait
+from .options import DepthOnly, Loop, Namespace, Rate, Recording, Topic, Unit, Up, Wait
 
 
 def replay(
     file: Recording,
     namespace: Namespace = "/replay",
     topic: Topic = None,
+    up: Up = None,
+    unit: Unit = None,
+    rate: Rate = None,
     loop: Loop = False,
     wait: Wait = False,
     depth_only: DepthOnly = False,
 ) -> None:
     """Publish a recording as the Azure Kinect driver would."""
-    from ..recordings.captures import read_captures, without_bodies
+    from ..recordings.captures import without_bodies
+    from ..recordings.files import read_captures
+    from ..recordings.reading import Reading
     from ..ros.playback import play
 
     kept = without_bodies if depth_only else iter
-    play(lambda: kept(read_captures(file, topic)), "replay", namespace, loop, wait)
+    play(
+        lambda: kept(read_captures(file, Reading(topic, up, unit, rate))),
+        "replay",
+        namespace,
+        loop,
+        wait,
+    )

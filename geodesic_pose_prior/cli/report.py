@@ -17,14 +17,14 @@ def report(
     from ..keyposes.clusters import OneLevelClusters
     from ..keyposes.model import KeyPoses
     from ..plots.report import report as page
-    from ..recordings.clip import Clip, find_clips
+    from ..recordings.files import find_recordings, read_clips
     from ..storage import replacing
 
-    refuse_overwriting([], output, suffix=".html")
+    refuse_overwriting([], output, (".html",))
     poses, up = KeyPoses.load(model), (0, 0, 1)
+    named = ((file.name, clip) for file in find_recordings(recordings) for clip in read_clips(file))
     clips = {
-        f"{number}. {file.name}": Clip.load(file, with_depth=False).level_joints()
-        for number, file in enumerate(find_clips(recordings), start=1)
+        f"{number}. {name}": clip.level_joints() for number, (name, clip) in enumerate(named, 1)
     }
     is_one_level = isinstance(poses.clusters, OneLevelClusters)
     size = min(poses.n_clusters, 1 + sum(map(len, clips.values())) // 10)

@@ -18,9 +18,9 @@ def teach(
     mirror: Annotated[bool, Option("--mirror", help="Teach both sides.")] = False,
     remove: Annotated[bool, Option("--remove", help="Forget the name.")] = False,
     recording: Annotated[
-        Path | None, Option("--from", help="A clip, in place of the camera.")
+        Path | None, Option("--from", help="A recording, in place of the camera.")
     ] = None,
-    start: Annotated[float, Option(min=0, help="Seconds into that clip.")] = 0,
+    start: Annotated[float, Option(min=0, help="Seconds into that recording.")] = 0,
     seconds: Annotated[
         float | None, Option(min=0, help="By default 2; 4 if moving; all of a clip.")
     ] = None,
@@ -73,8 +73,9 @@ def teach(
 
 def _span(recording: Path, start: float, seconds: float | None) -> "Clip":
     from ..recordings.clip import Clip
+    from ..recordings.files import read_clips
 
-    clip = Clip.load(recording, with_depth=False)
+    clip = max(read_clips(recording), key=lambda own: len(own.time))
     elapsed = clip.time - clip.time[0]
     stop = elapsed.max() if seconds is None else start + seconds
     if not (chosen := (elapsed >= start) & (elapsed <= stop)).any():

@@ -4,47 +4,53 @@ from typing import Annotated
 
 from typer import Option
 
-from .options import Output, Prior, Recording, Topic, refuse_overwriting
+from .options import Prior, Rate, Recording, Topic, Unit, Up, refuse_overwriting
+
+_Output = Annotated[
+    Path,
+    Option(
+        "--output",
+        "-o",
+        help="A clip (.npz), a .csv, or a bag (.bag, .db3, .mcap).",
+        show_default=False,
+    ),
+]
 
 
 def track(
-    recording: Recording,
-    output: Output,
-    prior: Prior = None,
-    topic: Topic = None,
-    up: Annotated[
-        tuple[float, float, float] | None,
-        Option(help="Against gravity. By default a clip's own, or 0 -1 0 for a bag."),
-    ] = None,
-) -> None:
-    """Track a recording offline. Each further person in a bag gets a numbered file."""
+    recording: Recording, output: _Output, prior: Prior = None, topic: Topic = None, up: Up = None,
+    unit: Unit = None, rate: Rate = None,
+) -> None:  # fmt: skip
+    """Track a recording offline. Unless it goes to a bag, each further person gets a file."""
     from tqdm import tqdm
 
     from ..body.level import OPTICAL_UP
-    from ..recordings.captures import is_clip, read_captures
-    from ..recordings.clip import Clip
+    from ..recordings import files
     from ..recordings.offline import track_captures, track_clip
+    from ..recordings.reading import Reading
     from ..tracking.prior import PosePrior
 
-    inputs = [recording, *filter(None, [prior])]
-    refuse_overwriting(inputs, output)
+    inputs, reading = [recording, *filter(None, [prior])], Reading(topic, up, unit, rate)
+    refuse_overwriting(inputs, output, files.WRITABLE)
     model = PosePrior.load(prior)
-    if is_clip(recording):
-        clip = Clip.load(recording)
-        clip = replace(clip, up=up) if up else clip  # type: ignore[arg-type]
-        clips = [replace(clip, joints=track_clip(clip, model, progress=True).joints)]
+    if files.is_stream(recording):
+        captures = tqdm(files.read_captures(recording, reading), unit=" messages", delay=1)
+        clips = files.checked_stream(
+            track_captures(captures, up or OPTICAL_UP, model), recording, reading
+        )
     else:
-        captures = tqdm(read_captures(recording, topic), unit=" messages")
-        clips = track_captures(captures, up or OPTICAL_UP, model)
+        [clip] = files.read_clips(recording, reading)
+        clips = [replace(clip, joints=track_clip(clip, model, progress=True).joints)]
     if not any(clip.n_whole_frames for clip in clips):
-        raise ValueError(f"nobody was tracked in {recording}; are its joints in metres?")
+        raise ValueError(f"nobody was tracked in {recording}")
 
-    paths = [output, *(_numbered(output, number) for number in range(2, len(clips) + 1))]
+    groups = [clips] if output.suffix.lower() in files.BAGS else [[clip] for clip in clips]
+    paths = [output, *(_numbered(output, number) for number in range(2, len(groups) + 1))]
     for path in paths[1:]:
-        refuse_overwriting(inputs, path)
-    for clip, path in zip(clips, paths, strict=True):
-        clip.save(path)
-        print(f"Wrote {clip.n_whole_frames} tracked frames to {path}")
+        refuse_overwriting(inputs, path, files.WRITABLE)
+    for group, path in zip(groups, paths, strict=True):
+        files.write_clips(path, group)
+        print(f"Wrote {sum(clip.n_whole_frames for clip in group)} tracked frames to {path}")
 
 
 def _numbered(path: Path, number: int) -> Path:

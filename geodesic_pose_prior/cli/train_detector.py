@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Option
 
-from .options import Output, RandomSeed, Recordings, refuse_overwriting
+from .options import Output, RandomSeed, Rate, Recordings, Topic, Unit, Up, refuse_overwriting
 
 
 def train_detector(
@@ -14,6 +14,10 @@ def train_detector(
         Path | None, Option(help="Where to keep 7 GB until it ends. By default beside the output.")
     ] = None,
     seed: RandomSeed = 0,
+    topic: Topic = None,
+    up: Up = None,
+    unit: Unit = None,
+    rate: Rate = None,
 ) -> None:
     """Learn to find people in depth. If it is stopped, the same command takes it up again."""
     import hashlib
@@ -23,19 +27,26 @@ def train_detector(
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Each core has a process of its own.
     from tqdm import tqdm
 
-    from ..recordings.clip import Clip, find_clips
+    from ..recordings.files import find_recordings, read_clips
+    from ..recordings.reading import Reading
     from ..training.detector import Run, train
 
-    files = find_clips(recordings)
+    files, reading = find_recordings(recordings), Reading(topic, up, unit, rate)
     refuse_overwriting(files, output)
     # The folder's name stands for the inputs, so that no other run's steps are taken up.
-    digest = hashlib.sha256(f"{effort} {seed}".encode())
+    digest = hashlib.sha256(f"{effort} {seed} {reading}".encode())
     for file in files:
-        digest.update(file.read_bytes() if file.is_file() else b"")
+        status = file.stat() if file.exists() else None
+        digest.update(
+            f"{file.name} {status and (status.st_size, status.st_mtime_ns)}".encode(
+                errors="replace"
+            )
+        )
     folder = (work or output.parent) / f"{output.stem}_training_{digest.hexdigest()[:10]}"
     print(f"{'Resuming' if folder.exists() else 'Working'} in {folder}", flush=True)
+    progress = tqdm(files, "Reading", unit=" files", delay=1)
     model = train(
-        map(Clip.load, tqdm(files, "Reading", unit=" clips", delay=1)), Run(folder, effort, seed)
+        (clip for file in progress for clip in read_clips(file, reading)), Run(folder, effort, seed)
     )
     model.save(output)
     shutil.rmtree(folder)

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Option
 
-from .options import Output, RandomSeed, Recordings, training_clips
+from .options import Output, RandomSeed, Rate, Recordings, Topic, Unit, Up, training_clips
 
 
 def train_poses(
@@ -18,11 +18,19 @@ def train_poses(
         bool, Option("--learn-names", help="Also retrain the postures and arm poses.")
     ] = False,
     seed: RandomSeed = 0,
+    topic: Topic = None,
+    up: Up = None,
+    unit: Unit = None,
+    rate: Rate = None,
 ) -> None:
     """Find the key poses in unlabelled recordings."""
     from ..keyposes.model import KeyPoses
+    from ..recordings.reading import Reading
 
-    joints = [clip.level_joints() for clip in training_clips(recordings, output)]
+    joints = [
+        clip.level_joints()
+        for clip in training_clips(recordings, output, Reading(topic, up, unit, rate))
+    ]
     poses = KeyPoses.fit(
         joints,
         (0, 0, 1),

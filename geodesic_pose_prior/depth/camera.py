@@ -15,17 +15,26 @@ def pinhole(fx: float, fy: float, cx: float, cy: float) -> Array:
 
 @dataclass(init=False, eq=False)
 class Camera:
-    """`distortion` is k1 k2 p1 p2 k3 k4 k5 k6, or the first four or five of those, or nothing."""
+    """`distortion` is k1 k2 p1 p2 k3 k4 k5 k6, or the first four or five of those, or nothing.
+
+    A fisheye has the four coefficients of the equidistant model instead.
+    """
 
     matrix: Array
     distortion: Array
+    is_fisheye: bool
 
-    def __init__(self, matrix: ArrayLike, distortion: ArrayLike = ()) -> None:
+    def __init__(
+        self, matrix: ArrayLike, distortion: ArrayLike = (), is_fisheye: bool = False
+    ) -> None:
+        self.is_fisheye = is_fisheye
         self.matrix, given = np.array(matrix, dtype=float), np.ravel(distortion)
         if self.matrix.shape != (3, 3) or not np.isfinite(self.matrix).all():
             raise ValueError("the camera matrix must be 3 x 3 finite numbers")
-        if min(self.matrix[0, 0], self.matrix[1, 1]) <= 0:
-            raise ValueError("the camera matrix has no focal length; calibrate the camera")
+        if self.matrix.diagonal()[:2].min() < 1 or np.abs(self.matrix).max() > 1e6:
+            raise ValueError(
+                "the camera matrix has no focal length in pixels; calibrate the camera"
+            )
         if len(given) not in (0, 4, 5, 8) or not np.isfinite(given).all():
             raise ValueError(f"distortion must be 0, 4, 5 or 8 finite numbers, not {given}")
         self.distortion = np.concatenate([given, np.zeros(8 - len(given))])
@@ -49,14 +58,23 @@ class Camera:
         """The points at depth 1 that pixels (column, row) see."""
         real = (pixels - self.matrix[:2, 2]) / self.matrix.diagonal()[:2]
         ideal = real.copy()
-        for _ in range(15 * self.distortion.any()):
-            ideal += real - self._distorted(ideal)
+        for _ in range(15 * (self.distortion.any() or self.is_fisheye)):
+            # A fisheye squeezes the edge so much that plain steps would be far too short.
+            gain = (
+                1
+                + np.minimum(ideal * ideal, 25).sum(axis=-1, keepdims=True) * 0.7 * self.is_fisheye
+            )
+            ideal += gain * (real - self._distorted(ideal))
         return np.concatenate([ideal, np.ones_like(ideal[..., :1])], axis=-1)
 
     def _distorted(self, ideal: Array) -> Array:
         k1, k2, p1, p2, k3, k4, k5, k6 = self.distortion
         x, y = ideal[..., 0], ideal[..., 1]
         r2 = x * x + y * y
+        if self.is_fisheye:
+            radius = np.sqrt(r2) + 1e-12
+            angle = np.arctan(radius)
+            return ideal * (angle * np.polyval([p2, p1, k2, k1, 1], angle**2) / radius)[..., None]
         radial = (1 + r2 * (k1 + r2 * (k2 + r2 * k3))) / (1 + r2 * (k4 + r2 * (k5 + r2 * k6)))
         # The tangential terms, arranged to share a factor with the radial one.
         scale = radial + 2 * (p1 * y + p2 * x)

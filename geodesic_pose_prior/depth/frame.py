@@ -11,7 +11,11 @@ class DepthFrame:
     """`metres` is (H, W), along the optical axis. Zero, NaN and infinity are no reading."""
 
     def __init__(
-        self, metres: ArrayLike, camera_matrix: ArrayLike, distortion: ArrayLike = ()
+        self,
+        metres: ArrayLike,
+        camera_matrix: ArrayLike,
+        distortion: ArrayLike = (),
+        is_fisheye: bool = False,
     ) -> None:
         self.metres: Array = np.asarray(metres)
         if self.metres.ndim != 2 or not self.metres.size:
@@ -20,7 +24,7 @@ class DepthFrame:
             raise ValueError(
                 f"depth must be float metres, not {self.metres.dtype}; divide millimetres by 1000"
             )
-        self.camera = Camera(camera_matrix, distortion)
+        self.camera = Camera(camera_matrix, distortion, is_fisheye)
 
     @property
     def camera_matrix(self) -> Array:

@@ -7,7 +7,8 @@ import numpy as np
 
 from ..arrays import Array
 from ..compiled import kernel
-from .view import NO_READING, View, point_at
+from .frame import DepthFrame
+from .view import NO_READING, View, point_at, roll_of, rolled, view_of
 
 _POINTS, _TRIALS, _MAX_WALLS = 1200, 160, 3
 _STEEPEST = math.cos(math.radians(52))  # How far a floor's normal may be from the supposed up.
@@ -43,6 +44,13 @@ def planes_of(view: View, up: Array) -> Planes:
     floor = _largest(points, areas, trials[level], _FLOOR_AREA, 1)
     walls = _largest(points, areas, trials[facing < _STEEPEST], _WALL_AREA, _MAX_WALLS)
     return Planes(np.concatenate([floor, walls]), len(floor) > 0)
+
+
+def floor_up(frame: DepthFrame, up: Array) -> Array | None:
+    """The floor's normal in the optical frame, if a floor is in view. `up` is rough."""
+    roll = roll_of(up)
+    planes = planes_of(view_of(frame, roll), rolled(roll) @ up)
+    return planes.equations[0, :3] @ rolled(roll) if planes.has_floor else None
 
 
 @kernel

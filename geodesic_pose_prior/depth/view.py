@@ -34,10 +34,19 @@ def view_of(frame: DepthFrame, roll: int = 0) -> View:
     """The whole frame, at no more detail than people need, turned by `roll` quarter turns."""
     camera = frame.camera
     sources, focal, row, column = _sources(
-        tuple(camera.matrix.ravel()), tuple(camera.distortion), frame.metres.shape, roll
+        tuple(camera.matrix.ravel()),
+        tuple(camera.distortion),
+        camera.is_fisheye,
+        frame.metres.shape,
+        roll,
     )
     metres = np.ascontiguousarray(frame.metres, np.float32).ravel()
     return View(_resampled(metres, sources), focal, row, column)
+
+
+def roll_of(up: Array) -> int:
+    """The quarter turns that bring a view nearest to upright."""
+    return round(math.atan2(up[0], -up[1]) / (math.pi / 2)) % 4
 
 
 def rolled(roll: int) -> Array:
@@ -69,10 +78,14 @@ def depth_towards(view: View, x: float, y: float, z: float) -> int:
 
 @lru_cache(maxsize=16)
 def _sources(
-    matrix: tuple[float, ...], distortion: tuple[float, ...], shape: tuple[int, int], roll: int
+    matrix: tuple[float, ...],
+    distortion: tuple[float, ...],
+    is_fisheye: bool,
+    shape: tuple[int, int],
+    roll: int,
 ) -> tuple[Array, float, float, float]:
     """The frame's pixel for each of the view's, or -1; and the view's focal length and centre."""
-    camera, axes = Camera(np.reshape(matrix, (3, 3)), distortion), rolled(roll)
+    camera, axes = Camera(np.reshape(matrix, (3, 3)), distortion, is_fisheye), rolled(roll)
     with np.errstate(all="ignore"):
         middles = camera.directions(
             np.array([(0, 1), (2, 1), (1, 0), (1, 2)]) * np.subtract(shape[::-1], 1) / 2

@@ -10,10 +10,11 @@ from ..body import joints as j
 from .candidates import Candidate
 from .cues import Cues, cues_of
 from .likelihood import PoseLikelihood, poses_of
-from .model import Judge
+from .model import Judge, odds
 from .parse import Terms, best_parse, link_cues, terms_of
 from .parts import part_scores
 from .proposals import SLOTS
+from .refinement import refined
 from .sampling import best_sample
 
 _JOINTS = np.arange(15)
@@ -64,7 +65,7 @@ def assembled(
 def body_of(candidate: Candidate, judge: Judge, prior: PoseLikelihood, assembly: str) -> Body:
     joints, cues = assembled(candidate, judge, prior, assembly)
     confidence = 0.5 + 0.5 * np.tanh((cues.joints * judge.joints).sum(axis=1) / 2)
+    joints = refined(candidate.crop.view, joints, judge.refinement)
     joints = j.with_neck_and_torso(joints @ candidate.to_optical)
-    return Body(
-        joints, confidence, float(cues.person @ judge.person), float(cues.facing @ judge.facing)
-    )
+    person = odds(cues.person, judge.person_hidden, judge.person)
+    return Body(joints, confidence, person, odds(cues.facing, judge.facing_hidden, judge.facing))

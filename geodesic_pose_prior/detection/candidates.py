@@ -9,7 +9,7 @@ from ..arrays import Array
 from ..body.level import level_rotation
 from ..depth.frame import DepthFrame
 from ..depth.planes import planes_of
-from ..depth.view import View, rolled, view_of
+from ..depth.view import View, roll_of, rolled, view_of
 from .crop import Crop, cut_out
 from .forest import Forest
 from .proposals import Proposals, propose
@@ -17,6 +17,8 @@ from .regions import candidate_pixels
 from .torsos import find_torsos
 
 NO_HINTS = np.empty((0, 3))
+
+_AREA_AT_UNIT_DENSITY = 190.0
 
 
 class Scene(NamedTuple):
@@ -40,7 +42,7 @@ class Candidate(NamedTuple):
 
 def scene_of(frame: DepthFrame, up: Array, use_planes: bool = True) -> Scene:
     """`up` is a unit vector. The floor corrects it, if there is one."""
-    roll = round(np.arctan2(up[0], -up[1]) / (np.pi / 2)) % 4
+    roll = roll_of(up)
     view, axes = view_of(frame, roll), rolled(roll)
     if not use_planes:
         return Scene(view, axes, axes @ up, candidate_pixels(view, None))
@@ -53,7 +55,11 @@ def candidates_in(
 ) -> Iterator[Candidate]:
     """The likeliest first. `hints` are places in the optical frame that are tried in any case."""
     level = level_rotation(scene.up).T
-    for torso in find_torsos(finder, scene.view, scene.pixels, hints @ scene.axes.T):
+    hints = hints @ scene.axes.T
+    for torso in find_torsos(finder, scene.view, scene.pixels, hints):
+        # The fewer votes a torso has, the more of a body must show to earn the full treatment.
+        is_hint = (hints == torso[:3]).all(axis=1).any()
+        least = 0.0 if is_hint else _AREA_AT_UNIT_DENSITY / np.sqrt(torso[3])
         crop = cut_out(scene.view, torso[:3], scene.up)
-        if proposals := propose(poser, crop, use_segments):
+        if proposals := propose(poser, crop, use_segments, least):
             yield Candidate(crop, crop.axes @ scene.axes, crop.axes @ level, torso[3], proposals)

@@ -18,6 +18,7 @@ def representatives(bodies: list[Body]) -> list[Body]:
     return people
 
 
-def _overlap(first: Body, second: Body) -> bool:
-    gaps = first.joints[_TRUNK, None] - second.joints[_TRUNK]
-    return bool(np.min((gaps * gaps).sum(axis=2)) < _OVERLAP**2)
+def _overlap(body: Body, likelier: Body) -> bool:
+    """Also if the body's trunk is drawn on the other's limbs."""
+    gaps = np.linalg.norm(body.joints[_TRUNK, None] - likelier.joints, axis=2)
+    return bool(gaps[:, _TRUNK].min() < _OVERLAP or gaps.min(axis=1).mean() < _OVERLAP)

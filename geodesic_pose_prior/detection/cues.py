@@ -12,7 +12,7 @@ from ..depth.view import NO_READING, OUTSIDE, View, depth_towards
 from .parse import Terms
 from .proposals import NEAR, WIDE, Proposals
 
-N_JOINT_CUES, N_FACING_CUES = 12, 4
+N_JOINT_CUES, N_FACING_CUES = 12, 4 * 15 + 5
 N_PERSON_CUES = 5 * 15 + 6
 
 _PERSON_COLUMNS = [0, 1, 2, 3, 7]
@@ -20,7 +20,7 @@ _LINK_OF = np.array([0, 1, 1, *range(2, 14)])
 
 
 class Cues(NamedTuple):
-    """The inputs of three logistic regressions. Each ends with a constant."""
+    """The inputs of three classifiers. Each ends with a constant."""
 
     person: Array
     facing: Array
@@ -42,9 +42,20 @@ def cues_of(
         proposals.area / 500,
     )
     seen_away = math.log((proposals.away + 0.02) / (1.02 - proposals.away))
-    facing = seen_away, math.asinh(away - towards), seen_away * math.log(proposals.area / 300), 1
+    places = proposals.places[np.arange(15), choice]
+    turns = np.abs(
+        places[[j.LEFT_SHOULDER, j.LEFT_HIP], 2] - places[[j.RIGHT_SHOULDER, j.RIGHT_HIP], 2]
+    )
+    facing = (
+        (places - places[j.TORSO]).ravel(),
+        joints[:, 0],
+        turns,
+        (seen_away, math.asinh(away - towards), 1),
+    )
     return Cues(
-        np.append(joints[:, _PERSON_COLUMNS], (*whole, plausibility, 1)), np.array(facing), joints
+        np.append(joints[:, _PERSON_COLUMNS], (*whole, plausibility, 1)),
+        np.concatenate(facing),
+        joints,
     )
 
 

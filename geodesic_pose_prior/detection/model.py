@@ -14,19 +14,27 @@ from .forest import Forest
 from .likelihood import PoseLikelihood
 from .parse import N_WEIGHTS
 from .parts import N_FEATURES
+from .refinement import N_CLUES
 
 PART_SCORES = ("svm", "rvm", "none")
+N_HIDDEN = 32
 
 _FORMAT = Format("detector", version=1)
 
 
 class Judge(NamedTuple):
-    """The linear models that go with one kind of part score."""
+    """The small models that go with one kind of part score.
+
+    `person` and `facing` are networks, each with its hidden layer. The others are linear.
+    """
 
     parts: Array
     tree: Array
     prior: Array
+    refinement: Array
+    person_hidden: Array
     person: Array
+    facing_hidden: Array
     facing: Array
     joints: Array
 
@@ -41,12 +49,20 @@ class Judge(NamedTuple):
         return cls(*map(np.zeros, _SHAPES))
 
 
+def odds(cues: Array, hidden: Array, output: Array) -> float:
+    """A network's log-odds. The last of `output` is its bias."""
+    return float(np.maximum(cues @ hidden, 0) @ output[:-1] + output[-1])
+
+
 _SHAPES = (
     (len(LINKS), N_FEATURES),
     (N_WEIGHTS,),
     (1,),
-    (N_PERSON_CUES,),
-    (N_FACING_CUES,),
+    (len(LINKS), N_CLUES, 3),
+    (N_PERSON_CUES, N_HIDDEN),
+    (N_HIDDEN + 1,),
+    (N_FACING_CUES, N_HIDDEN),
+    (N_HIDDEN + 1,),
     (15, N_JOINT_CUES),
 )
 

@@ -22,9 +22,9 @@ _NEAR_SLOTS, _WIDE_SLOTS, _SEGMENT_SLOTS = 3, 2, 1
 SLOTS = _NEAR_SLOTS + _WIDE_SLOTS + _SEGMENT_SLOTS
 NEAR, WIDE, FROM_SEGMENT = range(3)
 
-LEAST_AREA = 70.0  # In pixels of the checkerboard, each of 8 square centimetres.
+_LEAST_AREA = 70.0  # In pixels of the checkerboard, each of 8 square centimetres.
 
-_REACH, _NEAR_RADIUS, _WIDE_RADIUS, _SEEDS = 0.3, 0.11, 0.15, 16
+_REACH, _NEAR_RADIUS, _WIDE_RADIUS, _SEEDS = 0.16, 0.11, 0.15, 16
 _LEAST_BODY = 0.25
 _FLOOR = 0.02  # Of a density, before its log is taken.
 _IS_LIMB_END = np.isin(np.arange(15), j.LIMBS[:, 1:])
@@ -43,16 +43,16 @@ class Proposals(NamedTuple):
     away: float
 
 
-def propose(poser: Forest, crop: Crop, use_segments: bool) -> Proposals | None:
-    """None if next to nothing in the crop looks like a body."""
+def propose(poser: Forest, crop: Crop, use_segments: bool, least: float) -> Proposals | None:
+    """None if, at a glance, less than the `least` area of the crop looks like a body."""
     view, distance = crop.view, crop.distance
     glance = poser.ask(view, coarse_pixels(view.depth, distance), distance, trees=2)
-    if (glance.shares[:, BODY] ** 2).sum() * CELL**2 / 2 < LEAST_AREA:
+    if (glance.shares[:, BODY] ** 2).sum() * CELL**2 / 2 < max(least, _LEAST_AREA):
         return None
     around = glance.pixels[glance.shares[:, BODY] > _LEAST_BODY]
     answers = poser.ask(view, fine_pixels(view.depth, distance, around), distance)
     weights = answers.shares[:, BODY] ** 2
-    if (area := float(weights.sum())) < LEAST_AREA:
+    if (area := float(weights.sum())) < _LEAST_AREA:
         return None
     ends = np.empty((0, 3))
     if use_segments:

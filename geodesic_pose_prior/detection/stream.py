@@ -1,55 +1,71 @@
 """People from a stream of depth frames, with steady ids and sides."""
 
 import itertools
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, unit
 from ..body import joints as j
 from ..depth.frame import DepthFrame
+from ..pairing import cheapest_pairs
 from .assembly import Body
 from .detector import Detector
 
 _MEMORY = 0.7  # Seconds for which somebody who is not found keeps their id.
 _NEAREST, _FASTEST = 0.35, 1.5  # Metres, and metres a second, that a torso may have moved.
 _BENEFIT = 2.0  # Log-odds that somebody who was there a moment ago is given.
-_FACING_TIME = 0.7  # Seconds over which the evidence of facing is averaged.
-_FIRMNESS = 0.5  # Log-odds by which that mean must disagree before the sides change.
-_SIDEWAYS = 0.6  # The sine of the angle from which a body may be turning through its profile.
+_TURNING_TIME, _ODDS_TIME = 0.08, 0.7  # Seconds over which the left and the odds are averaged.
+_FRONTAL = 0.6  # The cosine of the turn beyond which a body is in profile.
+# The mean log-odds of facing away at which the sides change. Most people face the camera, so the
+# odds lean that way even for a back.
+_NOW_AWAY, _NOW_TOWARDS = 0.7, -2.5
 
 
-@dataclass
+@dataclass(eq=False)
 class _Person:
+    """`left` points to the person's own left, and `odds` and `away` are recent means."""
+
     id: int
     stamp: float
     body: Body
+    left: Array
+    odds: float
     away: float
-    faces_away: bool
+
+    @property
+    def faces_away(self) -> bool:
+        return bool(self.left @ _seen_left(self.body) < 0)
 
 
 class DetectorStream:
     """One camera's detector, with a memory of the last frame's people."""
 
     def __init__(self, detector: Detector | None = None) -> None:
-        self._detector = detector or Detector()
+        self.detector = detector or Detector()
         self._people: list[_Person] = []
         self._ids = itertools.count(1)
 
     def update(self, stamp: float, depth: DepthFrame) -> list[j.Skeleton]:
         """`stamp` is in seconds. After a jump in time, everybody is new."""
-        self._people = [p for p in self._people if 0 <= stamp - p.stamp <= _MEMORY]
-        bodies = self._detector.bodies(
+        self._people = [p for p in self._people if abs(stamp - p.stamp) <= _MEMORY]
+        bodies = self.detector.bodies(
             depth, np.reshape([_torso(p.body) for p in self._people], (-1, 3))
         )
-        least = self._detector.least_odds
+        least = self.detector.least_odds
         bodies = [body for body in bodies if body.person > least - _BENEFIT]
         known, skeletons = self._matched(stamp, bodies), []
         for index, body in enumerate(bodies):
             if (person := known.get(index)) is not None:
                 _follow(person, stamp, body)
+                # The benefit covers a dip. It must not keep a chair that was once mistaken.
+                if max(person.odds, body.person) <= least:
+                    self._people.remove(person)
+                    continue
             elif body.person > least:
-                person = _Person(next(self._ids), stamp, body, body.away, body.away > _FIRMNESS)
+                left = _seen_left(body) * (-1 if body.away > _NOW_AWAY else 1)
+                person = _Person(next(self._ids), stamp, body, left, body.person, body.away)
                 self._people.append(person)
             else:
                 continue
@@ -57,35 +73,41 @@ class DetectorStream:
         return skeletons
 
     def _matched(self, stamp: float, bodies: list[Body]) -> dict[int, _Person]:
-        """Each body's person, the closest pairs first."""
-        pairs = [
-            (float(np.linalg.norm(_torso(body) - _torso(person.body))), index, person)
+        """Each body's person, if their torso could have moved there."""
+        gaps = {
+            (index, person): gap
             for index, body in enumerate(bodies)
             for person in self._people
-        ]
-        matches: dict[int, _Person] = {}
-        for gap, index, person in sorted(pairs, key=lambda pair: pair[0]):
-            is_free = index not in matches and all(person is not p for p in matches.values())
-            if is_free and gap < _NEAREST + _FASTEST * (stamp - person.stamp):
-                matches[index] = person
-        return matches
+            if (gap := math.dist(_torso(body), _torso(person.body)))
+            < _NEAREST + _FASTEST * abs(stamp - person.stamp)
+        }
+        return cheapest_pairs(gaps)
 
 
 def _follow(person: _Person, stamp: float, body: Body) -> None:
-    before, now = _left(person.body), _left(body)
-    # As a body turns through its profile, the side that is seen as its left jumps to the other.
-    if before @ now < 0 and min(abs(before[2]), abs(now[2])) > _SIDEWAYS:
-        person.away, person.faces_away = -person.away, not person.faces_away
-    person.away += (body.away - person.away) * -np.expm1((person.stamp - stamp) / _FACING_TIME)
-    if abs(person.away) > _FIRMNESS:
-        person.faces_away = person.away > 0
+    """The sides follow a turn, and change otherwise only on lasting evidence."""
+    seen, elapsed = _seen_left(body), abs(stamp - person.stamp)
     person.stamp, person.body = stamp, body
+    # In profile either side may be seen as the left, and the odds say nothing.
+    frontal = np.sqrt(max(1 - (seen @ unit(_torso(body))) ** 2, 0))
+    share = -math.expm1(-elapsed / _ODDS_TIME)
+    person.odds += share * (body.person - person.odds)
+    person.away += share * (body.away - person.away)
+    if frontal < _FRONTAL:
+        person.away = (_NOW_AWAY + _NOW_TOWARDS) / 2
+    elif person.away < _NOW_TOWARDS if person.faces_away else person.away > _NOW_AWAY:
+        person.left = -person.left
+    # A muddled trunk points anywhere, and must not drag the memory round.
+    pull = (seen @ person.left) ** 3 * min(elapsed / _TURNING_TIME, 3)
+    person.left = unit(person.left + pull * seen)
 
 
 def _torso(body: Body) -> Array:
     return body.joints[j.TORSO]
 
 
-def _left(body: Body) -> Array:
-    line = body.joints[j.LEFT_SHOULDER] - body.joints[j.RIGHT_SHOULDER]
-    return line / (np.linalg.norm(line) + 1e-9)
+def _seen_left(body: Body) -> Array:
+    lines = (
+        body.joints[[j.LEFT_SHOULDER, j.LEFT_HIP]] - body.joints[[j.RIGHT_SHOULDER, j.RIGHT_HIP]]
+    )
+    return unit(lines.sum(axis=0) + 1e-6)

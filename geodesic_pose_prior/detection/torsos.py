@@ -11,7 +11,7 @@ MAX_CANDIDATES = 8
 
 _RADIUS, _SEEDS = 0.22, 120
 _LEAST_BODY = 0.15
-_LEAST_DENSITY = 0.15
+_LEAST_DENSITY = 0.35
 
 
 def find_torsos(finder: Forest, view: View, pixels: Array, hints: Array) -> Array:

@@ -10,13 +10,13 @@ from ..arrays import Array, unit
 from ..body import joints as j
 from ..body.bones import INDEPENDENT_JOINTS
 from ..body.joints import Skeleton
+from .limits import MAX_BODIES
 
 SKELETON_TOPIC = "body_tracking_data"
 DEPTH_TOPIC = "depth/image_raw"
 CAMERA_INFO_TOPIC = "depth/camera_info"
 FRAME = "depth_camera_link"
 IDS_PER_BODY = 100
-MAX_BODIES = 32
 
 # The driver's index of each of `INDEPENDENT_JOINTS`, by its number of joints.
 # Early SDKs had no hands, and so 26.

@@ -4,6 +4,8 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from ..arrays import Array
 from ..body import joints as j
 from ..body.orientation import cross
@@ -12,6 +14,7 @@ from .model import KeyPoses
 from .names import RESERVED
 
 _FACING = math.cos(math.radians(60))
+_ORIGIN = np.zeros(3)
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,12 @@ class Crowd:
         self._poses: dict[int, KeyPose] = {}
 
     def update(
-        self, stamp: float, people: Mapping[int, Array], operator: int | None, up: Array
+        self,
+        stamp: float,
+        people: Mapping[int, Array],
+        operator: int | None,
+        up: Array,
+        camera: Array = _ORIGIN,
     ) -> tuple[list[KeyPose], list[KeyPose]]:
         """Each person's pose, and the events. `people` has joints by id, NaN where not seen."""
         self._labellers = {
@@ -47,7 +55,7 @@ class Crowd:
         }
         poses = {
             id: self._key_pose(
-                id, id == operator, joints, self._labellers[id].update(stamp, joints)
+                id, id == operator, joints - camera, self._labellers[id].update(stamp, joints)
             )
             for id, joints in people.items()
         }

@@ -21,14 +21,18 @@ if TYPE_CHECKING:
     from .model import KeyPoses
 
 _SIDES = (LEFT_WRIST, LEFT_SHOULDER), (RIGHT_WRIST, RIGHT_SHOULDER)
-_LONGEST_GAP, _LONGEST_STEP_BACK = 2.0, 0.5
+_BREAK, _LONGEST_GAP, _LONGEST_STEP_BACK = 0.75, 2.0, 0.5
 _TRAVEL_WEIGHT = 3.0  # Limb lengths a metre: whoever walks is not holding a taught pose.
 
 
 @dataclass(frozen=True)
 class LabellerSettings(Settings):
-    hold_time: float = setting(0.2, "Seconds that a pose must last to get its name.", (0, 10))
-    hold_times: str = setting("", "Other hold times for some names, as in 't_pose=1, lying=0.5'.")
+    hold_time: float = setting(
+        0.2, "Seconds that a pose must last to get its name.", (0, 10), live=True
+    )
+    hold_times: str = setting(
+        "", "Other hold times for some names, as in 't_pose=1, lying=0.5'.", live=True
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -67,7 +71,7 @@ class Label:
 class Labeller:
     def __init__(self, model: "KeyPoses", level: Array, settings: LabellerSettings) -> None:
         self._model, self._level, self._settings = model, level, settings
-        self._stamp = -math.inf
+        self._stamp, self._last_step = -math.inf, math.inf
         self._start()
 
     def update(self, stamp: float, joints: ArrayLike) -> Label:
@@ -106,7 +110,9 @@ class Labeller:
         if not math.isfinite(stamp):
             raise ValueError(f"stamp must be a finite number of seconds, not {stamp}")
         dt, self._stamp = stamp - self._stamp, stamp
-        if -_LONGEST_STEP_BACK < dt < _LONGEST_GAP:
+        # A slow driver's usual step is no break, but the same step among quick frames is.
+        longest, self._last_step = min(max(3 * self._last_step, _BREAK), _LONGEST_GAP), dt
+        if -_LONGEST_STEP_BACK < dt < longest:
             return max(dt, 0.0)
         self._start()  # What was held before a break says nothing now.
         return 0.0

@@ -12,7 +12,9 @@ _COLOURS = {"raw": "tab:orange", "tracked": "tab:green"}
 _SHOWN_SECONDS = 8.0
 
 
-def plot_evaluation(path: PathLike, time: Array, truth: Array, errors: dict[str, Array]) -> None:
+def plot_evaluation(
+    path: PathLike, time: Array, truth: Array, errors: dict[str, Array], reference: str
+) -> None:
     """`errors` has the result of `scoring.errors` for "raw" and for "tracked"."""
     figure = Figure(figsize=(11, 7.5), layout="constrained")
     axes = figure.subplot_mosaic([["path", "path"], ["error", "jitter"]])
@@ -23,7 +25,7 @@ def plot_evaluation(path: PathLike, time: Array, truth: Array, errors: dict[str,
     shown = (seconds >= scoring.SETTLING_TIME) & (seconds < scoring.SETTLING_TIME + _SHOWN_SECONDS)
 
     path_of = axes["path"].plot
-    path_of(seconds[shown], truth[shown, joint, axis], "0.6", linewidth=3, label="truth")
+    path_of(seconds[shown], truth[shown, joint, axis], "0.6", linewidth=3, label=reference)
     for place, (name, error) in enumerate(errors.items()):
         colour = _COLOURS[name]
         path_of(seconds[shown], (truth + error)[shown, joint, axis], colour, lw=1.2, label=name)

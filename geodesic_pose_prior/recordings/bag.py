@@ -7,65 +7,121 @@ from typing import Any
 from rosbags.highlevel import AnyReader
 from rosbags.typesys import Stores, get_typestore
 
-from ..drivers import azure, images
+from ..body.level import OPTICAL_UP, level_rotation
+from ..drivers import azure, images, openni
 from ..drivers.capture import Capture
-from ..storage import FileError
+from .reading import UNITS, Reading
+
+_MARKERS, _TRANSFORMS, _IMAGES = (
+    ("MarkerArray",),
+    ("TFMessage", "tfMessage"),
+    ("Image", "CompressedImage"),
+)
+_LINK_TO_OPTICAL = level_rotation(OPTICAL_UP)
 
 
-def bag_captures(path: Path, topic: str | None = None) -> Iterator[Capture]:
-    """Skeletons and depth in the order recorded. `topic` chooses among several cameras."""
+def bag_captures(path: Path, reading: Reading) -> Iterator[Capture]:
+    """In the order recorded: markers with their depth, or else depth alone, or else OpenNI's TF."""
+    stamp = None
     try:
         with AnyReader([path], default_typestore=get_typestore(Stores.ROS2_HUMBLE)) as reader:
-            yield from _captures(reader, *_topics(reader, topic))
+            topic, kind = _chosen(reader, reading.topic)
+            read = (
+                _marker_captures
+                if kind in _MARKERS
+                else _tf_captures
+                if kind in _TRANSFORMS
+                else _depth_captures
+            )
+            for capture in read(reader, topic):
+                stamp = capture.stamp
+                yield capture.scaled(UNITS[reading.unit or "m"])
     except Exception as error:  # Each storage and compression library raises its own kinds.
-        raise FileError(f"cannot read the bag {path}: {error}") from error
+        place = "" if stamp is None else f"after the stamp {stamp:.3f}: "
+        raise ValueError(f"{place}{error}") from error
 
 
-def _topics(reader: AnyReader, wanted: str | None) -> tuple[str, str]:
-    """The skeletons' topic and the depth's. Either may be one that the bag lacks."""
-    arrays, pictures = (
-        sorted({c.topic for c in reader.connections if c.msgtype.endswith(kind)})
-        for kind in ("/MarkerArray", "/Image")
+def _chosen(reader: AnyReader, wanted: str | None) -> tuple[str, str]:
+    kinds = {c.topic: c.msgtype.rpartition("/")[2] for c in reader.connections}
+    usable = sorted(
+        topic for topic, kind in kinds.items() if kind in _MARKERS + _TRANSFORMS + _IMAGES
     )
     if wanted is not None:
-        found = [topic for topic in arrays + pictures if topic.strip("/") == wanted.strip("/")]
+        found = [topic for topic in usable if topic.strip("/") == wanted.strip("/")]
     else:
-        found = [topic for topic in arrays if topic.endswith(azure.SKELETON_TOPIC)]
-        found = found or [topic for topic in pictures if "depth" in topic]
-    if len(found) != 1:
-        name = wanted or f"{azure.SKELETON_TOPIC} or depth"
-        raise ValueError(
-            f"it has {len(found)} topics called {name}; choose one with --topic: "
-            + (", ".join(arrays + pictures) or "there are no markers or images")
+        found = (
+            [topic for topic in usable if topic.endswith(azure.SKELETON_TOPIC)]
+            or [topic for topic in usable if kinds[topic] in _IMAGES and "depth" in topic]
+            or [topic for topic in usable if topic.strip("/") == "tf"]
         )
-    if found[0] in pictures:
-        return "", found[0]
-    return found[0], found[0][: found[0].rfind("/") + 1] + azure.DEPTH_TOPIC
+    if len(found) != 1:
+        raise ValueError(
+            f"it has {len(found)} topics of {wanted or 'skeletons or depth'}; choose one with "
+            f"--topic: {', '.join(usable) or 'there are no markers, images or transforms'}"
+        )
+    return found[0], kinds[found[0]]
 
 
-def _captures(reader: AnyReader, topic: str, depth_topic: str) -> Iterator[Capture]:
-    info_topic = images.info_topic(depth_topic)
-    wanted = [c for c in reader.connections if c.topic in (topic, depth_topic, info_topic)]
-    info: Any = None
-    delay, frame = 0.0, azure.FRAME
+def _messages(reader: AnyReader, *topics: str) -> Iterator[tuple[str, float, Any]]:
+    for connection, recorded, data in reader.messages(
+        [c for c in reader.connections if c.topic in topics]
+    ):
+        yield connection.topic, recorded * 1e-9, reader.deserialize(data, connection.msgtype)
+
+
+def _marker_captures(reader: AnyReader, topic: str) -> Iterator[Capture]:
+    depth_topic = topic[: topic.rfind("/") + 1] + azure.DEPTH_TOPIC
     # Empty arrays have no header, so they borrow the delay and frame of the nearest real one.
-    skeletons = [c for c in wanted if c.topic == topic]
-    for connection, recorded, data in reader.messages(skeletons) if skeletons else ():
-        first: Any = reader.deserialize(data, connection.msgtype)
-        if first.markers:
-            delay = recorded * 1e-9 - images.stamp_seconds(first.markers[0].header)
-            break
-    for connection, recorded, data in reader.messages(wanted):
-        message: Any = reader.deserialize(data, connection.msgtype)
-        if connection.topic == info_topic:
-            info = message
-        elif connection.topic == topic:
+    delays = (
+        t - images.stamp_seconds(m.markers[0].header)
+        for _, t, m in _messages(reader, topic)
+        if m.markers
+    )
+    delay, frame, info = next(delays, 0.0), azure.FRAME, None
+    for source, recorded, message in _messages(
+        reader, topic, depth_topic, images.info_topic(depth_topic)
+    ):
+        if source == topic:
             if message.markers:
                 header = message.markers[0].header
-                delay, frame = recorded * 1e-9 - images.stamp_seconds(header), header.frame_id
-            yield Capture(
-                recorded * 1e-9 - delay, azure.group_markers(message.markers), frame=frame
-            )
+                delay, frame = recorded - images.stamp_seconds(header), header.frame_id
+            yield Capture(recorded - delay, azure.group_markers(message.markers), frame=frame)
+        elif source != depth_topic:
+            info = message
         elif info is not None:
-            depth, header = images.depth_frame(message, info), message.header
-            yield Capture(images.stamp_seconds(header), depth=depth, frame=header.frame_id)
+            yield _depth_capture(message, info, depth_topic, recorded, is_depth_only=False)
+
+
+def _depth_captures(reader: AnyReader, topic: str) -> Iterator[Capture]:
+    info_topic = images.info_topic(topic)
+    if all(connection.topic != info_topic for connection in reader.connections):
+        raise ValueError(f"it has {topic} without {info_topic}; record both")
+    # The first image may come before its calibration.
+    info = next((message for _, _, message in _messages(reader, info_topic)), None)
+    for source, recorded, message in _messages(reader, topic, info_topic):
+        if source == info_topic:
+            info = message
+        else:
+            yield _depth_capture(message, info, topic, recorded, is_depth_only=True)
+
+
+def _depth_capture(
+    image: Any, info: Any, topic: str, recorded: float, is_depth_only: bool
+) -> Capture:
+    depth, header = images.depth_frame(image, info, topic), image.header
+    stamp = images.stamp_seconds(header) or recorded
+    return Capture(stamp, None, depth, header.frame_id or azure.FRAME, is_depth_only=is_depth_only)
+
+
+def _tf_captures(reader: AnyReader, topic: str) -> Iterator[Capture]:
+    """Turned from the tracker's frame, which has z up, into an optical one."""
+    assembler = openni.Assembler()
+
+    def frames() -> Iterator[openni.Frame | None]:
+        for _, _, message in _messages(reader, topic):
+            yield from map(assembler.add, message.transforms)
+        yield assembler.finish()
+
+    for header, skeletons in filter(None, frames()):
+        bodies = {s.id: azure.driver_markers(s.joints @ _LINK_TO_OPTICAL) for s in skeletons}
+        yield Capture(images.stamp_seconds(header), bodies)

@@ -1,50 +1,90 @@
-"""Any recording, as the stream that a driver would have sent."""
+"""Between clips, which hold one person, and the stream of captures that a driver sends."""
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
+from tqdm import tqdm
 
 from ..arrays import Array
-from ..body.joints import TORSO
+from ..body.joints import TORSO, Skeleton
 from ..body.level import OPTICAL_UP, level_rotation
+from ..depth.frame import DepthFrame
+from ..depth.history import DepthHistory
+from ..depth.verification import verify
 from ..drivers import azure
 from ..drivers.capture import Capture
-from ..storage import FileError
 from .clip import Clip
 
 _VIEWING_DISTANCE = 3.0
 
 
-def is_clip(path: Path) -> bool:
-    return path.suffix.lower() == ".npz"
-
-
-def read_captures(path: Path, topic: str | None = None) -> Iterator[Capture]:
-    """A clip (`.npz`), a ROS 1 bag (`.bag`), or a ROS 2 bag (its folder, `.db3` or `.mcap`)."""
-    if not path.exists():
-        raise FileError(f"there is no file or folder {path}")
-    if is_clip(path):
-        return _clip_captures(Clip.load(path))
-    from .bag import bag_captures
-
-    return bag_captures(path, topic)
+def captures_of(clips: Sequence[Clip]) -> Iterator[Capture]:
+    """Body n is the nth clip. Frames other than optical ones get a level camera."""
+    turn, shift = _into_view(clips[0])
+    if len(clips) == 1:
+        [clip] = clips
+        for index, (stamp, joints) in enumerate(
+            zip(clip.time.tolist(), clip.joints @ turn + shift, strict=True)
+        ):
+            yield Capture(stamp, _bodies({1: joints}), clip.depth_frame(index))
+        return
+    frames: dict[float, dict[int, Array]] = defaultdict(dict)
+    for body, clip in enumerate(clips, 1):
+        for stamp, joints in zip(clip.time.tolist(), clip.joints @ turn + shift, strict=True):
+            frames[stamp][body] = joints
+    yield from (Capture(stamp, _bodies(frames[stamp])) for stamp in sorted(frames))
 
 
 def without_bodies(captures: Iterable[Capture]) -> Iterator[Capture]:
-    return (replace(capture, bodies=None) for capture in captures if capture.depth)
+    return (replace(own, bodies=None, is_depth_only=True) for own in captures if own.depth)
 
 
-def _clip_captures(clip: Clip) -> Iterator[Capture]:
-    for index, (stamp, joints) in enumerate(zip(clip.time, _as_a_camera_sees(clip), strict=True)):
-        bodies = {} if np.isnan(joints).all() else {1: azure.driver_markers(joints)}
-        yield Capture(float(stamp), bodies, clip.depth_frame(index))
+def checked_skeletons(
+    captures: Iterable[Capture], up: ArrayLike
+) -> Iterator[tuple[float, list[Skeleton]]]:
+    """Each frame's stamp and skeletons, as the bridge would publish them."""
+    history, stream, said = DepthHistory[DepthFrame](), None, set[str]()
+    for capture in captures:
+        if capture.depth is not None:
+            history.add(capture.stamp, capture.depth, capture.depth.metres.nbytes)
+        if capture.is_depth_only and capture.depth is not None:
+            from ..detection.detector import Detector
+            from ..detection.stream import DetectorStream
+
+            stream = stream or DetectorStream(Detector(up))
+            skeletons = stream.update(capture.stamp, capture.depth)
+        elif capture.bodies is not None:
+            skeletons, refusals = azure.read_skeletons(capture.bodies)
+            for refusal in set(refusals) - said:
+                tqdm.write(f"warning: from {capture.stamp:.3f} s, {refusal}")
+                said.add(refusal)
+        else:
+            continue
+        depth = history.nearest(capture.stamp)
+        yield capture.stamp, [verify(s, depth) if depth else s for s in skeletons]
 
 
-def _as_a_camera_sees(clip: Clip) -> Array:
-    """Joints in an optical frame. Other frames, such as z-up mocap, get a level camera."""
-    if clip.depth is not None or np.allclose(clip.up, OPTICAL_UP) or np.isnan(clip.joints).all():
-        return clip.joints
-    joints = clip.level_joints() @ level_rotation(OPTICAL_UP)
-    return joints - np.nanmedian(joints[:, TORSO], axis=0) + (0, 0, _VIEWING_DISTANCE)
+def clips_by_id(frames: Iterable[tuple[float, int, Array]], up: ArrayLike) -> list[Clip]:
+    """From stamps, ids and joints, one clip for each id, in the order of their arrival."""
+    rows: dict[int, list[tuple[float, Array]]] = defaultdict(list)
+    for stamp, id, joints in frames:
+        rows[id].append((stamp, joints))
+    return [
+        Clip(np.array([t for t, _ in own]), np.array([j for _, j in own]), np.asarray(up))
+        for own in rows.values()
+    ]
+
+
+def _bodies(people: dict[int, Array]) -> dict[int, Array]:
+    return {id: azure.driver_markers(own) for id, own in people.items() if not np.isnan(own).all()}
+
+
+def _into_view(clip: Clip) -> tuple[Array, Array]:
+    torsos = clip.joints[~np.isnan(clip.joints[:, TORSO, 0]), TORSO]
+    if clip.depth is not None or np.allclose(clip.up, OPTICAL_UP) or not len(torsos):
+        return np.eye(3), np.zeros(3)
+    turn = level_rotation(clip.up).T @ level_rotation(OPTICAL_UP)
+    return turn, (0, 0, _VIEWING_DISTANCE) - np.median(torsos @ turn, axis=0)

@@ -1,8 +1,6 @@
 """One person's recording, as an `.npz` file."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, fields
-from pathlib import Path
 
 import numpy as np
 
@@ -10,7 +8,7 @@ from ..arrays import Array
 from ..body.joints import as_joints
 from ..body.level import level_rotation
 from ..depth.frame import DepthFrame
-from ..storage import FileError, Format, PathLike
+from ..storage import Format, PathLike
 
 _FORMAT = Format("clip", version=1, tag_optional=True)
 
@@ -70,14 +68,3 @@ class Clip:
 
     def level_joints(self) -> Array:
         return self.joints @ level_rotation(self.up).T
-
-
-def find_clips(paths: Iterable[Path]) -> list[Path]:
-    """The given files, and every `.npz` below the given folders."""
-    files: list[Path] = []
-    for path in paths:
-        found = sorted(path.rglob("*.npz")) if path.is_dir() else [path]
-        if not found:
-            raise FileError(f"there are no .npz clips in {path}")
-        files += found
-    return files

@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 from ..arrays import Array
-from ..drivers.images import MAX_PIXELS
+from ..drivers.limits import check_size
 from ..storage import FileError
 
 SUFFIXES = (".png", ".tif", ".tiff", ".pgm", ".npy")
@@ -24,10 +24,10 @@ def read_depth_image(path: Path) -> Array:
 def _pixels(path: Path) -> Array:
     if path.suffix.lower() == ".npy":
         pixels = np.load(path, mmap_mode="r", allow_pickle=False)
-        _check_size(pixels.size)
+        check_size(*(*pixels.shape, 1, 1)[1::-1])
     else:
         with Image.open(path) as image:
-            _check_size(image.width * image.height)
+            check_size(*image.size)
             pixels = np.array(image)
     if pixels.ndim != 2 or pixels.dtype.kind not in "fiu" or pixels.dtype.itemsize == 1:
         raise ValueError("it is a picture; save depth as 16-bit millimetres, or floats in metres")
@@ -35,8 +35,3 @@ def _pixels(path: Path) -> Array:
     if pixels.dtype.kind == "f" and len(readings) and np.median(readings) > 100:
         raise ValueError("its floats seem to be millimetres; divide them by 1000")
     return np.asarray(pixels)
-
-
-def _check_size(count: int) -> None:
-    if count > MAX_PIXELS:
-        raise ValueError("it is larger than the limit of 1920x1200")

@@ -2,18 +2,18 @@
 
 from dataclasses import dataclass
 
-from ..body.level import OPTICAL_UP
 from ..depth.history import SPAN, TOLERANCE
 from ..drivers import azure
 from ..settings import choice, setting
+from .mounting import MountSettings
 from .parameters import InputSettings
 
 
 @dataclass(frozen=True)
-class BridgeSettings(InputSettings):
+class BridgeSettings(InputSettings, MountSettings):
     source: str = choice(
-        "markers", "Where skeletons come from: the driver's markers, or our own detector.",
-        ("markers", "depth"),
+        "markers", "The Azure driver's markers, an OpenNI tracker's TF, or our detector.",
+        ("markers", "tf", "depth"),
     )  # fmt: skip
     depth_topic: str = setting(
         azure.DEPTH_TOPIC, "The depth images. Their camera_info is beside them."
@@ -23,7 +23,9 @@ class BridgeSettings(InputSettings):
     depth_tolerance: float = setting(
         TOLERANCE, "Seconds by which a skeleton's stamp and its image's may differ.", (0, 1)
     )
-    up: tuple[float, ...] = setting(OPTICAL_UP, "Roughly against gravity, in the input's frame.")
+    swap_sides: bool = setting(
+        True, "Whether an OpenNI tracker calls the person's right their left."
+    )
     detector: str = setting(
         "", "A file from `geodesic-pose train-detector`. Empty is the shipped one."
     )

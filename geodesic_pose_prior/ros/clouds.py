@@ -23,6 +23,7 @@ _PERSON_FLOATS = [
     *_XYZ,
     *(f"{prefix}{axis}" for prefix in ("v", "forecast_", "up_") for axis in _XYZ),
     *(f"cov_{_XYZ[row]}{_XYZ[column]}" for row, column in zip(*_UPPER, strict=True)),
+    *(f"camera_{axis}" for axis in _XYZ),
 ]
 _TYPES = {PointField.FLOAT32: "<f4", PointField.INT32: "<i4"}
 
@@ -66,7 +67,8 @@ class _Layout:
         fields = tuple((field.name, field.offset, field.datatype) for field in cloud.fields)
         kind = _point_type((*self.floats, *self.integers), fields, cloud.point_step)
         points = np.frombuffer(cloud.data, kind)
-        floats = structured_to_unstructured(points[self.floats], float)
+        with np.errstate(invalid="ignore"):  # A signalling NaN is just another NaN.
+            floats = structured_to_unstructured(points[self.floats], float)
         integers = structured_to_unstructured(points[self.integers], int)
         if ((integers[:, 1] < 0) | (integers[:, 1] > 14)).any():
             raise ValueError("the cloud has joint numbers outside 0 to 14")
@@ -111,12 +113,14 @@ def decode_skeletons(cloud: PointCloud2) -> list[Skeleton]:
     ]
 
 
-def encode_people(header: Header, people: Sequence[Person], up: Array) -> PointCloud2:
+def encode_people(
+    header: Header, people: Sequence[Person], up: Array, camera: Array
+) -> PointCloud2:
     table, floats, integers = _PEOPLE.blank(len(people))
-    floats[..., 9:12] = up
+    floats[..., 9:12], floats[..., 18:] = up, camera
     for row, person in enumerate(people):
         floats[row, :, :9] = np.hstack([person.joints, person.velocity, person.at_horizon])
-        floats[row, :, 12:] = person.covariance[:, _UPPER[0], _UPPER[1]]
+        floats[row, :, 12:18] = person.covariance[:, _UPPER[0], _UPPER[1]]
         integers[row, :, 0], integers[row, :, 3] = person.id, person.is_operator
         integers[row, :, 2] = (person.status[:, None] == STATUSES).argmax(axis=1)
     return _PEOPLE.encode(header, table)
@@ -124,11 +128,11 @@ def encode_people(header: Header, people: Sequence[Person], up: Array) -> PointC
 
 def decode_people(cloud: PointCloud2) -> list[Person]:
     """The people of a `people` message."""
-    return decode_people_and_up(cloud)[0]
+    return decode_scene(cloud)[0]
 
 
-def decode_people_and_up(cloud: PointCloud2) -> tuple[list[Person], Array]:
-    """Also the direction that the tracker takes as up, which is zero when there is nobody."""
+def decode_scene(cloud: PointCloud2) -> tuple[list[Person], Array, Array]:
+    """The people, up, and where the camera is. Those two are zero when there is nobody."""
     all_floats, all_integers = _PEOPLE.decode(cloud)
     codes = all_integers[..., 2]
     if not (np.abs(all_floats) < MAX_COORDINATE).all() or ((codes < 0) | (codes > 2)).any():
@@ -140,4 +144,6 @@ def decode_people_and_up(cloud: PointCloud2) -> tuple[list[Person], Array]:
         )
         for floats, integers in zip(all_floats, all_integers, strict=True)
     ]  # fmt: skip
-    return people, level_rotation(all_floats[0, 0, 9:12])[2] if people else np.zeros(3)
+    if not people:
+        return people, np.zeros(3), np.zeros(3)
+    return people, level_rotation(all_floats[0, 0, 9:12])[2], all_floats[0, 0, 18:]

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 
 from rclpy.node import Node
-from sensor_msgs.msg import CameraInfo, Image
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from ..depth.frame import DepthFrame
 from ..drivers import images
@@ -17,14 +17,21 @@ class DepthInput:
     def __init__(self, node: Node, topic: str, on_image: Callable[[Image], None]) -> None:
         self._on_image, self._arrived = on_image, time.monotonic()
         self._info: CameraInfo | None = None
-        self.images = DriverInput(node, Image, topic, self._note)
+        is_compressed = topic.endswith(images.COMPRESSED)
+        if is_compressed:
+            from ..drivers.compressed import warm_up
+
+            warm_up()
+        self.images = DriverInput(
+            node, CompressedImage if is_compressed else Image, topic, self._note
+        )
         self._infos = DriverInput(node, CameraInfo, images.info_topic(topic), self._keep)
 
     def frame(self, image: Image) -> DepthFrame:
         """Raises `ValueError` if the image or its calibration is unusable."""
         if self._info is None:
             raise ValueError(f"no {self._infos.name} has arrived; publish or remap it")
-        return images.depth_frame(image, self._info)
+        return images.depth_frame(image, self._info, self.images.name)
 
     def problem(self) -> str | None:
         if not self.images.has_publisher:

@@ -45,8 +45,9 @@ def depth_image(header: Header, depth: DepthFrame) -> Image:
 
 def camera_info(header: Header, depth: DepthFrame) -> CameraInfo:
     height, width = depth.metres.shape
+    model, count = ("equidistant", 4) if depth.camera.is_fisheye else ("rational_polynomial", 8)
     return CameraInfo(
-        header=header, height=height, width=width, distortion_model="rational_polynomial",
-        d=depth.distortion.tolist(), k=depth.camera_matrix.ravel(), r=np.eye(3).ravel(),
+        header=header, height=height, width=width, distortion_model=model,
+        d=depth.distortion[:count].tolist(), k=depth.camera_matrix.ravel(), r=np.eye(3).ravel(),
         p=(depth.camera_matrix @ np.eye(3, 4)).ravel(),
     )  # fmt: skip

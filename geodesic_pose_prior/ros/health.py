@@ -1,5 +1,6 @@
 """What a node says of itself, in the log and on `/diagnostics`."""
 
+import math
 import time
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -9,6 +10,7 @@ from rclpy.node import Node
 
 from ..drivers.images import stamp_seconds
 from .freshness import FAULTS, SILENT, Freshness
+from .mismatches import mismatches
 from .stamps import header_at, now
 from .topics import Output, every
 
@@ -17,22 +19,28 @@ _GRACE = 3.0  # Seconds for the other nodes to start and be discovered.
 _LINGER = 3.0  # Seconds for which a problem stays on show.
 _QUIET = 60.0  # Seconds that a problem must stay away before it is logged anew.
 _LOW_RATE = 8.0
+_MISMATCH_EVERY = 2
 
 
 class Health:
-    """Watches one input topic. `check` is called once a second, to add the node's own findings."""
+    """Watches one input topic, with a `remedy` for when it has no publisher.
+
+    `check` is called once a second, to add the node's own findings.
+    """
 
     def __init__(
         self, node: Node, topic: str, remedy: str, max_age: float,
-        check: Callable[[], None] = lambda: None,
+        check: Callable[[], None] = lambda: None, when_silent: str = "see its publisher's log",
     ) -> None:  # fmt: skip
         self.summary = "running"
         self.values: dict[str, object] = {}
         self._node, self._remedy, self._check = node, remedy, check
+        self._when_silent = when_silent
         self._topic = node.resolve_topic_name(topic)
         self._freshness = Freshness(max_age)
         self._problems: dict[str, tuple[str, float]] = {}
         self._started = self._counted_since = time.monotonic()
+        self._refused, self._checks = -math.inf, 0
         self._frames, self._rate, self._delay = 0, 0.0, 0.0
         self._output = Output(node, DiagnosticArray, "/diagnostics")
         every(node, _PERIOD, self._publish)
@@ -54,6 +62,11 @@ class Health:
             self._node.get_logger().warning(problem)
         self._problems[subject] = problem, moment
 
+    def refuse(self, subject: str, problem: str) -> None:
+        """Report input that arrives and is unusable, so that it is not also called silent."""
+        self._refused = time.monotonic()
+        self.report(subject, problem)
+
     def _publish(self) -> None:
         moment = time.monotonic()
         if moment - self._counted_since > _PERIOD / 2:
@@ -62,9 +75,12 @@ class Health:
         fault = self._freshness.fault(moment)
         for cause in set(self._problems) & {*FAULTS, "publisher"}:
             self._problems[cause] = "", self._problems[cause][1]
-        if fault and moment - self._started > _GRACE:
+        self._checks += 1
+        if self._checks % _MISMATCH_EVERY == 0 and (problem := "; ".join(mismatches(self._node))):
+            self.report("mismatch", problem)
+        if fault and moment - self._started > _GRACE and moment - self._refused > _LINGER:
             if self._node.count_publishers(self._topic):
-                remedy = self._remedy if fault == SILENT else "lower the rate or the CPU load"
+                remedy = self._when_silent if fault == SILENT else "lower the rate or the CPU load"
                 self.report(fault, f"{self._topic} {fault}; {remedy}")
             else:
                 self.report("publisher", f"{self._topic} has no publisher; {self._remedy}")

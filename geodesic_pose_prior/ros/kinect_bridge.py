@@ -1,31 +1,48 @@
 """The node that turns a driver's skeletons or depth into checked skeletons."""
 
+import time
 from importlib import import_module
+from typing import Any
 
+import numpy as np
+from geometry_msgs.msg import Vector3, Vector3Stamped
 from rclpy.node import Node
 from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Header
 
 from ..body.joints import Evidence, Skeleton
+from ..body.level import OPTICAL_UP, level_rotation
+from ..depth.camera import Camera, pinhole
 from ..depth.frame import DepthFrame
+from ..depth.planes import floor_up
 from ..depth.verification import verify
 from . import markers
 from .bridge_settings import BridgeSettings
 from .clouds import encode_skeletons
 from .parameters import declare
 from .source import Source
-from .topics import Output, every
+from .topics import FLOOR, Output, every
 
+_FLOOR_PERIOD = 0.5
 # Each is imported only if it is used, since the detector's code is large.
-_SOURCES = {"markers": ("marker_source", "MarkerSource"), "depth": ("depth_source", "DepthSource")}
+_SOURCES = {
+    "markers": ("marker_source", "MarkerSource"),
+    "tf": ("tf_source", "TfSource"),
+    "depth": ("depth_source", "DepthSource"),
+}
 
 
 class KinectBridge(Node):
-    def __init__(self) -> None:
-        super().__init__("kinect_bridge")
+    def __init__(self, **options: Any) -> None:
+        super().__init__("kinect_bridge", **options)
         settings = declare(self, BridgeSettings)
         self._skeletons = Output(self, PointCloud2, "skeletons")
         self._markers = markers.MarkerOutput(self, "raw_markers")
+        self._floor, self._floor_due, self._up = (
+            Output(self, Vector3Stamped, FLOOR),
+            0.0,
+            level_rotation(settings.up)[2],
+        )
         module, name = _SOURCES[settings.source]
         kind: type[Source] = getattr(import_module(f".{module}", __package__), name)
         self._source = kind(self, settings, self._publish)
@@ -35,14 +52,27 @@ class KinectBridge(Node):
 
     @staticmethod
     def warm_up() -> None:
-        """What there is to compile depends on the source, which does it itself."""
+        """Run the floor's kernels once. A source runs its own."""
+        rays = Camera(pinhole(40, 40, 20, 0)).rays(30, 40)
+        floor_up(
+            DepthFrame(1 / (rays[..., 1] + 0.01), pinhole(40, 40, 20, 0)), np.array(OPTICAL_UP)
+        )
 
     def _publish(self, header: Header, skeletons: list[Skeleton], depth: DepthFrame | None) -> None:
         if depth is not None:
             skeletons = [verify(skeleton, depth) for skeleton in skeletons]
+            self._publish_floor(header, depth)
         self._skeletons.send(encode_skeletons, header, skeletons)
         self._markers.show(markers.raw_skeletons, header, skeletons)
         self._source.health.summary = f"{self._source.title}: {_summary(skeletons, depth)}"
+
+    def _publish_floor(self, header: Header, depth: DepthFrame) -> None:
+        if self._floor.is_wanted and time.monotonic() > self._floor_due:
+            self._floor_due = time.monotonic() + _FLOOR_PERIOD
+            if (up := floor_up(depth, self._up)) is not None:
+                self._floor.send(
+                    Vector3Stamped, header=header, vector=Vector3(x=up[0], y=up[1], z=up[2])
+                )
 
     def _withdraw_if_stale(self) -> None:
         if self._source.health.is_stale:

@@ -44,7 +44,7 @@ class MarkerSource:
         self._deliver_waiting()
         skeletons, refusals = azure.read_skeletons(azure.group_markers(message.markers))
         if refusals:
-            self.health.report("bodies", f"ignoring bad input: {refusals[0]}")
+            self.health.refuse("bodies", f"ignoring bad input: {refusals[0]}")
             if not skeletons:
                 return  # An empty cloud would say that the room is empty.
         header = self._header_of(message)

@@ -1,10 +1,12 @@
 """ROS parameters, declared from typed settings."""
 
-from dataclasses import dataclass, fields
-from typing import TypeVar
+from collections.abc import Callable
+from dataclasses import Field, dataclass, fields, replace
+from typing import Any, TypeVar
 
-from rcl_interfaces.msg import ParameterDescriptor
+from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
+from rclpy.parameter import Parameter
 
 from ..settings import Settings, setting
 
@@ -20,23 +22,57 @@ class InputSettings(Settings):
     )
 
 
-def declare(node: Node, kind: type[Kind]) -> Kind:
-    """Declare a parameter for each field. A bad value raises `ValueError`."""
+def declare(
+    node: Node, kind: type[Kind], on_change: Callable[[Kind], object] | None = None
+) -> Kind:
+    """Declare a parameter for each field. A bad value raises `ValueError`.
+
+    `on_change` gets the settings when a live one is set, and refuses them by raising that too.
+    """
     values = {}
     for entry in fields(kind):
-        within = entry.metadata["within"]
-        descriptor = ParameterDescriptor(
-            description=entry.metadata["meaning"],
-            additional_constraints="From {:g} to {:g}.".format(*within) if within else "",
-            read_only=not entry.metadata["live"],
-            dynamic_typing=True,  # So that `2` will do for 2.0. The settings check the type.
-        )
-        is_vector = isinstance(entry.default, tuple)
         default = list(entry.default) if isinstance(entry.default, tuple) else entry.default
-        value = node.declare_parameter(entry.name, default, descriptor).value
-        is_sequence = hasattr(value, "__len__") and not isinstance(value, str)
-        values[entry.name] = tuple(value) if is_vector and is_sequence else value
+        # Any type, so that `2` will do for 2.0. The settings check it, with a better message.
+        declared = node.declare_parameter(
+            entry.name, default, ParameterDescriptor(dynamic_typing=True)
+        )
+        values[entry.name] = _plain(declared.value)
     try:
-        return kind(**values)
+        settings = kind(**values)
     except ValueError as error:
         raise ValueError(f"the parameter {error}") from error
+    for entry in fields(kind):
+        node.set_descriptor(entry.name, _descriptor(entry))
+
+    def change(parameters: list[Parameter]) -> SetParametersResult:
+        nonlocal settings
+        changes = {own.name: _plain(own.value) for own in parameters if own.name in values}
+        try:
+            if changes and on_change:
+                on_change(changed := replace(settings, **changes))
+                settings = changed
+        except ValueError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        return SetParametersResult(successful=True)
+
+    node.add_on_set_parameters_callback(change)
+    return settings
+
+
+def _descriptor(entry: Field) -> ParameterDescriptor:
+    within, options = entry.metadata["within"], entry.metadata.get("options")
+    return ParameterDescriptor(
+        description=entry.metadata["meaning"],
+        additional_constraints=f"One of {', '.join(options)}." if options else "",
+        floating_point_range=[
+            FloatingPointRange(from_value=float(within[0]), to_value=float(within[1]))
+        ]
+        if within
+        else [],
+        read_only=not entry.metadata["live"],
+        dynamic_typing=True,
+    )
+
+
+def _plain(value: Any) -> Any:
+    return tuple(value) if hasattr(value, "__len__") and not isinstance(value, str) else value

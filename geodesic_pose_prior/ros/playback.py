@@ -40,8 +40,7 @@ class Playback(Node):
         blank = depth and DepthFrame(
             np.zeros_like(depth.metres), depth.camera_matrix, depth.distortion
         )
-        has_bodies = any(capture.bodies is not None for capture in first)
-        self._empty_room = Capture(0, {} if has_bodies else None, blank, first[0].frame)
+        self._empty_room = Capture(0, None if first[0].is_depth_only else {}, blank, first[0].frame)
         self._truth = Output(self, PointCloud2, "truth")
 
     def publish(self, capture: Capture, stamp: float) -> None:

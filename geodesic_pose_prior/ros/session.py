@@ -16,7 +16,7 @@ from sensor_msgs.msg import PointCloud2
 from ..arrays import Array
 from ..drivers.images import stamp_seconds
 from ..recordings.clip import Clip
-from .clouds import decode_people_and_up
+from .clouds import decode_scene
 from .runtime import Spinner, named_node, ros_context
 
 _PATIENCE = 3.0  # Seconds, for discovery and for an answer.
@@ -66,7 +66,7 @@ class Session:
             raise ValueError(f"the model is saved, but the labeller has not loaded it: {reason}")
 
     def _on_people(self, cloud: PointCloud2) -> None:
-        people, up = decode_people_and_up(cloud)
+        people, up, _ = decode_scene(cloud)
         self._heard = True
         self._operators |= {person.id for person in people if person.is_operator}
         for person in people:

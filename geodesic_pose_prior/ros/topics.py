@@ -11,6 +11,8 @@ from rclpy.timer import Timer
 # A few frames ride out a hiccup; a longer backlog is dropped, oldest first.
 INPUT_QUEUE = 5
 
+FLOOR = "floor/up"
+
 
 class Output:
     """A reliable, volatile topic whose messages are built only for a subscriber."""
@@ -48,6 +50,7 @@ class DriverInput:
         lossy = ReliabilityPolicy.BEST_EFFORT
         wanted = lossy if lossy in offers else ReliabilityPolicy.RELIABLE
         if offers and wanted != self._reliability:
+            self._node.get_logger().info(f"matching the QoS of {self.name}: {wanted.name.lower()}")
             self._node.destroy_subscription(self._subscription)
             self._subscribe(wanted)
 

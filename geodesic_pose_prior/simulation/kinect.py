@@ -69,7 +69,13 @@ class SimulatedKinect:
             clean = reduce(np.minimum, alone.values(), room)
             noise = self._noise[rng.integers(clean.size) :][: clean.size].reshape(SHAPE)
             depth = DepthFrame(clean * noise, CAMERA.matrix, CAMERA.distortion)
-            yield Capture(time, bodies if self._tracks_bodies else None, depth, truth=truth)
+            yield Capture(
+                time,
+                bodies if self._tracks_bodies else None,
+                depth,
+                truth=truth,
+                is_depth_only=not self._tracks_bodies,
+            )
 
 
 def still_image() -> DepthFrame:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array
+from ..body.bones import turns
 from .actors import Actor, Cue
 
 Box = tuple[tuple[float, float, float], tuple[float, float, float]]
@@ -12,13 +13,15 @@ Box = tuple[tuple[float, float, float], tuple[float, float, float]]
 
 @dataclass(frozen=True)
 class Scene:
-    """Boxes are two opposite corners. The camera is above the origin and looks along x."""
+    """Boxes are two opposite corners. By default the camera is above the origin, facing x."""
 
     actors: tuple[Actor, ...]
     room: Box = ((-1.0, -3.0, 0.0), (5.0, 3.0, 2.8))
     furniture: tuple[Box, ...] = (((2.5, -1.75, 0.0), (3.0, -0.6, 0.76)),)
     camera_height: float = 1.25
     camera_pitch: float = np.radians(6)  # Down, as the Azure Kinect's depth camera is mounted.
+    camera_place: tuple[float, float] = (0.0, 0.0)
+    camera_heading: float = 0.0
 
     @property
     def duration(self) -> float:
@@ -26,13 +29,15 @@ class Scene:
 
     @property
     def camera_position(self) -> Array:
-        return np.array([0, 0, self.camera_height])
+        return np.array([*self.camera_place, self.camera_height])
 
     @property
     def camera_axes(self) -> Array:
         """The optical frame's x, y and z in the world, as rows."""
         cos, sin = np.cos(self.camera_pitch), np.sin(self.camera_pitch)
-        return np.array([[0, -1, 0], [-sin, 0, -cos], [cos, 0, -sin]])
+        return (
+            np.array([[0, -1, 0], [-sin, 0, -cos], [cos, 0, -sin]]) @ turns(self.camera_heading).T
+        )
 
     def to_optical(self, points: Array) -> Array:
         return (points - self.camera_position) @ self.camera_axes.T

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..compiled import kernel
+from ..pairing import cheapest_pairs
 from .layout import OTHER_SIDE, TRUNK
 from .linear import distance
 from .screening import Sighting
@@ -28,10 +29,7 @@ def associate(
         for index, sighting in enumerate(sightings)
     }
     costs = {pair: _cost(pair[0], sightings[pair[1]], gap, dt) for pair, gap in gaps.items()}
-    matches: dict[Track, int] = {}
-    for track, index in sorted(costs, key=costs.__getitem__):
-        if costs[track, index] < np.inf and track not in matches and index not in matches.values():
-            matches[track] = index
+    matches = cheapest_pairs(costs)
     newcomers = [
         sighting
         for index, sighting in enumerate(sightings)

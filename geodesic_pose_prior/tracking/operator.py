@@ -15,7 +15,7 @@ class Operator:
 
     def __init__(self, settings: TrackerSettings, level: Array) -> None:
         self.id: int | None = None
-        self._settings, self._level = settings, level
+        self.settings, self._level = settings, level
         self._vacant_for = _VACANCY
         self._released: set[int | None] = set()
         self._claimants: set[int | None] = set()
@@ -28,7 +28,7 @@ class Operator:
 
     def note_poses(self, poses: Mapping[int, Sequence[str]]) -> None:
         """Tell which names each person's label holds now, for `operator_pose`."""
-        if wanted := self._settings.operator_pose:
+        if wanted := self.settings.operator_pose:
             self._claimants = {person for person, names in poses.items() if wanted in names}
             self._released &= self._claimants
 
@@ -44,10 +44,10 @@ class Operator:
         self._vacant_for += dt
 
     def _qualifies(self, track: Track) -> bool:
-        claims = not self._settings.operator_pose or track.id in self._claimants
+        claims = not self.settings.operator_pose or track.id in self._claimants
         present = track.unseen_for == 0 and self._outside(track) == 0
         return claims and present and track.id not in self._released
 
     def _outside(self, track: Track) -> float:
-        zone = self._settings.operator_zone
+        zone = self.settings.operator_zone
         return distance_outside(zone, track.centre @ self._level) if any(zone) else 0.0

@@ -13,6 +13,7 @@ LIMB_JOINTS = LIMBS.ravel()
 SETTLING_TIME = 1.0
 
 _CHI_SQUARED_95 = 7.815
+_SMOOTHING = 0.05  # Seconds.
 
 
 @dataclass
@@ -59,6 +60,18 @@ def later(time: Array, truth: Array) -> Array:
     columns = truth.reshape(len(truth), -1).T
     ahead = [np.interp(time + HORIZON, time, column, right=np.nan) for column in columns]
     return np.transpose(ahead).reshape(truth.shape)
+
+
+def smoothed(time: Array, joints: Array) -> Array:
+    """A stand-in for the truth: a Gaussian mean over past and future, of what was reported."""
+    from scipy.ndimage import gaussian_filter1d
+
+    frames = _SMOOTHING * len(time) / max(np.ptp(time), _SMOOTHING)
+    sums, weights = (
+        gaussian_filter1d(x, frames, axis=0)
+        for x in (np.nan_to_num(joints), 1.0 - np.isnan(joints))
+    )
+    return sums / np.where(np.isnan(joints), np.nan, weights)
 
 
 def lengths(error: Array) -> Array:

@@ -7,16 +7,22 @@ from ..arrays import Array
 from ..settings import Settings, setting
 
 EVERYWHERE = (0.0,) * 6
-_BOX = "A box (min x, y, z, max x, y, z) in metres, in the input's frame. All zero is everywhere."
+_BOX = "A box (min x, y, z, max x, y, z) in metres, in the output's frame. All zero is everywhere."
 
 
 @dataclass(frozen=True)
 class TrackerSettings(Settings):
     absence_timeout: float = setting(1.0, "Seconds that a person is kept while unseen.", (0, 3))
     learn_habits: bool = setting(True, "Whether to adapt the prior to each person as they move.")
-    zone: tuple[float, ...] = setting(EVERYWHERE, f"Bodies outside it are ignored. {_BOX}")
-    operator_zone: tuple[float, ...] = setting(EVERYWHERE, f"The operator must be in it. {_BOX}")
-    operator_pose: str = setting("", "If set, only whoever makes this key pose becomes operator.")
+    zone: tuple[float, ...] = setting(
+        EVERYWHERE, f"Bodies outside it are ignored. {_BOX}", live=True
+    )
+    operator_zone: tuple[float, ...] = setting(
+        EVERYWHERE, f"The operator must be in it. {_BOX}", live=True
+    )
+    operator_pose: str = setting(
+        "", "If set, only whoever makes this key pose becomes operator.", live=True
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -63,6 +63,15 @@ class Tracker:
             if track.id is not None
         ]
 
+    def turn(self, up: ArrayLike) -> None:
+        """Take another direction as up. Everybody is forgotten."""
+        self._level[:] = level_rotation(up)  # In place, since the operator's rules share it.
+        self.reset()
+
+    def configure(self, settings: TrackerSettings) -> None:
+        """Change the zones or the operator's pose, and keep everybody."""
+        self._settings = self.operator.settings = settings
+
     def reset(self) -> None:
         """Forget everybody. Their ids are not used again."""
         self._tracks = []

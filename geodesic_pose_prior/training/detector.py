@@ -17,7 +17,7 @@ from ..detection.likelihood import PoseLikelihood
 from ..detection.model import PART_SCORES, DetectorModel, Judge
 from ..recordings.clip import Clip
 from ..simulation.rooms import SHAPE
-from ..storage import Format
+from ..storage import Format, nested, part
 from .corpus import Corpus, write_corpus
 from .examples import crop_examples, room_examples
 from .forests import ForestPlan, read_forest, write_shard, write_tree
@@ -28,10 +28,10 @@ _FINDER = ForestPlan(
     least_pixels=220, cap=450, place_share=0.0, radius=0.22,
 )  # fmt: skip
 _POSER = ForestPlan(
-    "poser", (crop.SIZE, crop.SIZE), joints=15, shards=36, images_each=2500, trees=6,
+    "poser", (crop.SIZE, crop.SIZE), joints=15, shards=36, images_each=2500, trees=5,
     pixels_each=90, least_pixels=230, cap=700, place_share=0.08, radius=0.13,
 )  # fmt: skip
-_CASES, _PRIOR_POSES = 9000, 12_000
+_CASES, _PRIOR_POSES = 18_000, 12_000
 _REAL_SHARE = 0.33
 _MAX_WORKERS = 4  # Each needs about 2 GB.
 _STEP = Format("training step", version=1)
@@ -61,8 +61,9 @@ class Run:
     def prior(self) -> Path:
         return self.folder / "prior.npz"
 
-    def judge(self, index: int) -> Path:
-        return self.folder / f"judge_{PART_SCORES[index]}.npz"
+    @property
+    def judges(self) -> Path:
+        return self.folder / "judges.npz"
 
     def rng(self, *step: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, *step])
@@ -88,7 +89,7 @@ def train(clips: Iterable[Clip], run: Run) -> DetectorModel:
         ("Rendering people", _crop_shard, poser.shards, partial(poser.shard, folder)),
         ("Growing the poser", _poser_tree, poser.trees, partial(poser.tree, folder)),
         ("Fitting the prior", _prior, 1, lambda _: run.prior),
-        ("Fitting the scores", _judge, len(PART_SCORES), run.judge),
+        ("Fitting the scores", _judges, 1, lambda _: run.judges),
     ]
     workers = min(len(os.sched_getaffinity(0)), _MAX_WORKERS)
     with ProcessPoolExecutor(workers, multiprocessing.get_context("fork")) as pool:
@@ -100,10 +101,8 @@ def train(clips: Iterable[Clip], run: Run) -> DetectorModel:
                     job.result()
         finally:
             pool.shutdown(cancel_futures=True)
-    judges = {}
-    for index, name in enumerate(PART_SCORES):
-        with _STEP.reading(run.judge(index)) as arrays:
-            judges[name] = Judge.from_arrays(arrays)
+    with _STEP.reading(run.judges) as arrays:
+        judges = {name: Judge.from_arrays(part(name, arrays)) for name in PART_SCORES}
     return DetectorModel(
         read_forest(finder, folder), read_forest(poser, folder), _read_prior(run), judges
     )
@@ -138,14 +137,15 @@ def _prior(run: Run, _: int) -> None:
     )
 
 
-def _judge(run: Run, index: int) -> None:
+def _judges(run: Run, _: int) -> None:
     rng, forests = run.rng(6), [read_forest(plan, run.folder) for plan in (run.finder, run.poser)]
     count = max(round(_CASES * run.effort**0.7), 40)
     shots = islice(Corpus(run.corpus).shots(rng, _REAL_SHARE, kept_back=True), count)
     cases = list(islice(cases_of(shots, rng, *forests), count))
-    _STEP.write(
-        run.judge(index), fit_judge(cases, PART_SCORES[index], _read_prior(run), rng)._asdict()
-    )
+    arrays: dict[str, np.ndarray] = {}
+    for name in PART_SCORES:
+        arrays |= nested(name, fit_judge(cases, name, _read_prior(run), rng)._asdict())
+    _STEP.write(run.judges, arrays)
 
 
 def _read_prior(run: Run) -> PoseLikelihood:

@@ -12,20 +12,22 @@ from ..detection.assembly import assembled, links_of
 from ..detection.candidates import Candidate, candidates_in
 from ..detection.forest import Forest
 from ..detection.likelihood import POSE_SPACE, PoseLikelihood, poses_of
-from ..detection.model import Judge
+from ..detection.model import N_HIDDEN, Judge
 from ..detection.parse import Terms, best_parse, features_of, terms_of
 from ..detection.parts import N_FEATURES, describe
+from ..detection.refinement import clues
 from ..mixture import Components
 from ..mixture.estimators import GeodesicMixture
 from ..simulation.poses import Poses
 from ..simulation.rooms import Shot
-from .classifiers import logistic, rvm, svm
+from .classifiers import logistic, network, ridge, rvm, svm
 from .examples import looked_at
 from .labels import LEAST_VISIBLE
 
 RIGHT = 0.15  # Metres. A joint's confidence is the chance that it is this near the truth.
 
 _PART_RIGHT, _PART_WRONG = 0.09, 0.16
+_CLEAR, _CORRECTABLE = 0.2, 0.2
 _ROUNDS = 3
 _PRIOR_COMPONENTS, _PRIOR_WEIGHTS, _PRIOR_TRIALS = 12, (0.01, 0.03, 0.06, 0.12), 1000
 _CLASSIFIERS = {"svm": svm, "rvm": rvm}
@@ -45,9 +47,11 @@ def cases_of(
     for shot in shots:
         scene, truth = looked_at(shot, rng)
         for candidate in candidates_in(scene, finder, poser):
-            torso = candidate.proposals.places[j.TORSO, 0] @ candidate.to_optical
-            if (person := truth.match(torso)) is None:
-                yield Case(candidate, None, False)
+            trunk = candidate.proposals.places[: j.TORSO + 1, 0] @ candidate.to_optical
+            if (person := truth.match(trunk[j.TORSO])) is None:
+                # A poor fit to a real person is no example of furniture.
+                if _gaps(trunk[:, None, None], truth.joints).min(initial=np.inf) > _CLEAR:
+                    yield Case(candidate, None, False)
             elif truth.areas[person] > LEAST_VISIBLE:
                 yield Case(
                     candidate, truth.joints[person] @ candidate.to_optical.T, truth.away[person]
@@ -90,11 +94,27 @@ def fit_judge(
     is_right = (
         np.linalg.norm(np.array(joints)[real] - [truth for _, truth in people], axis=2) < RIGHT
     )
+    person_hidden, person = network(persons, real, N_HIDDEN)
+    facing_hidden, facing = network(
+        facings[real], np.array([case.away for case in cases])[real], N_HIDDEN
+    )
     return judge._replace(
-        person=logistic(persons, real),
-        facing=logistic(facings[real], np.array([case.away for case in cases])[real]),
+        refinement=_refinement(people, np.array(joints)[real]),
+        person_hidden=person_hidden,
+        person=person,
+        facing_hidden=facing_hidden,
+        facing=facing,
         joints=np.array([logistic(joint_cues[real, n], is_right[:, n]) for n in range(15)]),
     )
+
+
+def _refinement(people: list[tuple[Candidate, Array]], found: Array) -> Array:
+    """From the joints that are nearly right, since no small step mends the others."""
+    views, truths = [own.crop.view for own, _ in people], np.array([truth for _, truth in people])
+    rows, axes = map(np.array, zip(*map(clues, views, found), strict=True))
+    steps = np.einsum("nlij,nlj->lni", axes, (truths - found)[:, j.LINKS[:, 1]])
+    near = np.linalg.norm(steps, axis=2) < _CORRECTABLE
+    return np.array([ridge(rows[own, n], steps[n, own]) for n, own in enumerate(near)])
 
 
 def _part_rows(cases: list[Case], link: int, rng: np.random.Generator) -> tuple[Array, Array]:

@@ -1,11 +1,16 @@
+import io
+import struct
+from itertools import groupby
 from types import SimpleNamespace as Message
 
 import numpy as np
 import pytest
 from people import posing
+from PIL import Image
+from wire import openni_transforms
 
 from geodesic_pose_prior import JOINTS
-from geodesic_pose_prior.drivers import azure, images
+from geodesic_pose_prior.drivers import azure, images, openni
 
 
 def markers(points, body=1):
@@ -77,3 +82,95 @@ def test_bad_images_are_named():
         images.depth_metres(Message(**{**vars(image(pixels, "16UC1")), "data": b""}))
     with pytest.raises(ValueError, match="camera_info is for 640x576"):
         images.depth_frame(image(pixels, "16UC1"), Message(width=640, height=576))
+
+
+def rvl(pixels):
+    """Wilson's code, written out from its description."""
+    numbers, last = [], 0
+    for _, runs in groupby(enumerate(pixels.ravel().tolist()), key=lambda pair: bool(pair[1])):
+        run = [value for _, value in runs]
+        numbers += [0] * (not numbers and bool(run[0])) + [len(run)]
+        for value in filter(None, run):
+            numbers.append(2 * (value - last) if value >= last else 2 * (last - value) - 1)
+            last = value
+    digits = ""
+    for number in [*numbers, 0]:
+        *low, high = (int(digit) for digit in reversed(f"{number:o}"))
+        digits += "".join(f"{digit + 8:x}" for digit in low) + f"{high:x}"
+    words = [int(digits[at : at + 8].ljust(8, "0"), 16) for at in range(0, len(digits), 8)]
+    return struct.pack(f"<{2 + len(words)}I", *pixels.shape[::-1], *words)
+
+
+def png(pixels):
+    Image.fromarray(pixels).save(file := io.BytesIO(), "PNG")
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(("codec", "encode"), [("", png), (" png", png), (" rvl", rvl)])
+@pytest.mark.parametrize("encoding", ["16UC1", "32FC1"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_compressed_depth_gives_metres(codec, encode, encoding, order):
+    metres = np.array([[0, 0, 1.5, 0.6], [0, 4.25, 0, 5]])[::order, ::order]
+    a, b = 100 * 101, 1 - 100 * 101 / 10
+    values = 1000 * metres if encoding == "16UC1" else np.where(metres, a / (metres + 1e-9) + b, 0)
+    data = struct.pack("<iff", 0, a, b) + encode(values.round().astype(np.uint16))
+    message = Message(format=f"{encoding}; compressedDepth{codec}", data=data)
+    np.testing.assert_allclose(images.depth_metres(message), metres, atol=0.002)
+    with pytest.raises(ValueError, match="damaged"):
+        images.depth_metres(Message(format=message.format, data=data[: 12 + len(data) // 3]))
+
+
+@pytest.mark.parametrize(
+    ("codec", "payload"),
+    [
+        ("png", png(np.zeros((3000, 3000), np.uint16))),
+        ("rvl", struct.pack("<3I", 60_000, 60_000, 0)),
+    ],
+    ids=["png", "rvl"],
+)
+def test_a_small_message_that_would_unpack_hugely_is_refused(codec, payload):
+    with pytest.raises(ValueError, match="the limit is"):
+        images.depth_metres(
+            Message(format=f"16UC1; compressedDepth {codec}", data=bytes(12) + payload)
+        )
+
+
+@pytest.mark.parametrize(
+    ("topic", "model", "coefficients", "column"),
+    [
+        ("depth/image_raw", "plumb_bob", [0.1, 0, 0, 0, 0], 55),
+        ("depth/image_raw", "plumb_bob", [0, 0, 0, 0, 0, 0.25, 0, 0], 40),  # As Orbbec labels it.
+        ("depth/image_raw", "", [], 50),
+        (
+            "depth/image_raw",
+            "equidistant",
+            [0.1, 0, 0, 0],
+            50 * np.pi / 4 * (1 + 0.1 * np.pi**2 / 16),
+        ),
+        ("sd/image_depth_rect", "plumb_bob", [0.1, 0, 0, 0, 0], 60),
+    ],
+)
+def test_each_lens_model_and_rectified_images(topic, model, coefficients, column):
+    info = Message(
+        width=3, height=2, distortion_model=model, d=coefficients,
+        k=np.diag([50, 50, 1]).ravel(), p=(np.diag([60, 60, 1]) @ np.eye(3, 4)).ravel(),
+    )  # fmt: skip
+    camera = images.depth_frame(image(np.ones((2, 3), "<u2"), "16UC1"), info, topic).camera
+    np.testing.assert_allclose(pixel := camera.project(np.array([1.0, 0, 1])), (column, 0))
+    np.testing.assert_allclose(camera.directions(pixel), (1, 0, 1), atol=0.01)
+
+
+def test_openni_joints_are_gathered_by_user_and_time_with_their_sides_swapped():
+    joints, assembler, frames = posing("left_hand_raised"), openni.Assembler(), []
+    for frame, users in enumerate([(1, 2), (1, 2), (2,)]):
+        for user in users:
+            for transform in openni_transforms(joints + user, user, 100 + frame / 30 + user / 500):
+                frames.append(assembler.add(transform))
+        frames.append(assembler.add(Message(child_frame_id="head_pose_tracker_7")))
+    frames = list(filter(None, [*frames, assembler.finish()]))
+    assert [[skeleton.id for skeleton in frame.skeletons] for frame in frames] == [
+        [1, 2],
+        [1, 2],
+        [2],
+    ]
+    np.testing.assert_allclose(frames[1].skeletons[1].joints, joints + 2)

@@ -165,3 +165,10 @@ def test_fitting_finds_the_poses_in_unlabelled_clips(options):
 def test_useless_training_data_is_refused(clips, cause):
     with pytest.raises(ValueError, match=cause):
         KeyPoses.fit(clips)
+
+
+def test_no_name_outlasts_a_break_in_a_quick_stream():
+    labeller = KeyPoses.load().labeller()
+    names = [labeller.update(frame / 30, posing("t_pose")).name for frame in range(15)]
+    unseen = np.full((15, 3), np.nan)
+    assert (names[-1], labeller.update(1.5, unseen).name) == ("t_pose", "unknown")

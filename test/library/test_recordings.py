@@ -11,24 +11,11 @@ from geodesic_pose_prior.body.joints import HEAD, LEFT_ANKLE
 from geodesic_pose_prior.body.level import OPTICAL_UP, level_rotation
 from geodesic_pose_prior.drivers import azure
 from geodesic_pose_prior.drivers.capture import Capture
-from geodesic_pose_prior.recordings.captures import read_captures
+from geodesic_pose_prior.recordings.bag_writer import message as blank
+from geodesic_pose_prior.recordings.files import read_captures
 from geodesic_pose_prior.recordings.offline import track_captures
+from geodesic_pose_prior.recordings.reading import Reading
 from geodesic_pose_prior.storage import FileError
-
-
-def blank(store, name, **values):
-    """A message of a bag's type store, with zeros for whatever is not given."""
-    fields = {}
-    for field, (kind, detail) in store.fielddefs[name][1]:
-        if kind.name == "BASE":
-            fields[field] = "" if detail[0] == "string" else 0
-        elif kind.name == "NAME":
-            fields[field] = blank(store, detail)
-        elif detail[0][0].name == "BASE":
-            fields[field] = np.zeros(detail[1] * (kind.name == "ARRAY"), detail[0][1][0])
-        else:
-            fields[field] = []
-    return store.types[name](**{**fields, **values})
 
 
 def write_bag(path, topics=("/k4a/body_tracking_data",)):
@@ -73,13 +60,13 @@ def test_a_bag_of_two_cameras_needs_a_choice(tmp_path):
     bag = write_bag(tmp_path / "two.bag", ["/a/body_tracking_data", "/b/body_tracking_data"])
     with pytest.raises(FileError, match="--topic: /a/body_tracking_data, /b/"):
         list(read_captures(bag))
-    assert len(list(read_captures(bag, "/b/body_tracking_data"))) == 2
+    assert len(list(read_captures(bag, Reading("/b/body_tracking_data")))) == 2
 
 
 def test_a_cut_bag_is_refused(tmp_path):
     bag = write_bag(tmp_path / "cut.bag")
     bag.write_bytes(bag.read_bytes()[:6000])
-    with pytest.raises(FileError, match=r"cannot read the bag .*cut\.bag"):
+    with pytest.raises(FileError, match=r"cannot read .*cut\.bag"):
         list(read_captures(bag))
 
 

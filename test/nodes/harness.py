@@ -4,6 +4,7 @@ import itertools
 import time
 from collections import defaultdict
 from contextlib import ExitStack
+from pathlib import Path
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
@@ -40,6 +41,10 @@ OUTPUTS = {
 _NUMBERS = itertools.count()
 
 
+def _option(parameter):
+    return ("--params-file", str(parameter)) if isinstance(parameter, Path) else ("-p", parameter)
+
+
 class Robot(ExitStack):
     """`heard[topic]` lists what arrived. Each robot has a namespace of its own."""
 
@@ -60,12 +65,18 @@ class Robot(ExitStack):
 
     def launch(self, name, *parameters):
         arguments = ["--ros-args", "-r", f"__ns:={self.namespace}"]
-        arguments += [part for parameter in parameters for part in ("-p", parameter)]
+        arguments += [part for parameter in parameters for part in _option(parameter)]
         log = self.enter_context((self.folder / name).open("w"))
         self.processes[name] = self.enter_context(
             running("ros.programs", name, *arguments, stderr=log)
         )
         return self.processes[name]
+
+    def adopt(self, node):
+        """Run a node in this process, which starts much sooner than one of its own."""
+        self._executor.add_node(node)
+        self.callback(node.destroy_node)
+        return node
 
     def start(self, *parameters):
         """Start all three nodes, and wait until an empty frame gets through them."""

@@ -1,0 +1,1 @@
+"""Several cameras, and what it takes to bring the nodes down."""

@@ -1,0 +1,13 @@
+"""Prints the tables of docs/benchmarks.md on cameras and on keeping going."""
+
+import typer
+
+from .cameras import cameras
+from .endurance import endurance
+from .fuzz import fuzz
+from .recovery import flood, restarts
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+for command in (cameras, restarts, flood, endurance, fuzz):
+    app.command()(command)
+app()

@@ -1,0 +1,5 @@
+# OrbbecSDK_ROS2.
+/**:
+  ros__parameters:
+    source: depth
+    depth_topic: camera/depth/image_raw

@@ -1,0 +1,5 @@
+# realsense-ros.
+/**:
+  ros__parameters:
+    source: depth
+    depth_topic: camera/camera/depth/image_rect_raw

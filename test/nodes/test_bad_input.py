@@ -1,0 +1,34 @@
+"""A short run of the generated bad input, and the limits under a cap on memory."""
+
+import resource
+import subprocess
+import sys
+import zipfile
+
+import numpy as np
+
+from benchmarks.robot.bad_files import bad_files
+from benchmarks.robot.bad_messages import bad_messages
+
+
+def test_bad_messages_crash_nothing_and_give_no_nan():
+    outcomes, _ = bad_messages(150, np.random.default_rng(0))
+    assert outcomes["published, all finite"] > 1000
+
+
+def test_bad_files_are_refused_or_give_no_nan(tmp_path):
+    outcomes, _ = bad_files(200, np.random.default_rng(0), tmp_path, [])
+    assert outcomes["refused"] > 100 > outcomes["read"] > 0
+
+
+def test_a_clip_that_would_unpack_hugely_is_refused_under_a_memory_cap(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.npz", "w") as archive:
+        archive.writestr("depth.npy", b"")
+        archive.filelist[0].file_size = 5 << 30
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (700 << 20,) * 2)
+
+    command = sys.executable, "-m", "geodesic_pose_prior.cli", "track", "a.npz", "-o", "b.csv"
+    result = subprocess.run(command, cwd=tmp_path, preexec_fn=cap, capture_output=True, text=True)
+    assert (result.returncode, "more than 4 GiB" in result.stderr) == (2, True)

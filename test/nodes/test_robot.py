@@ -1,0 +1,199 @@
+"""The nodes on a robot: its mounting, its clock, its parameters, and what goes wrong there."""
+
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from people import distances, posing
+from rclpy.parameter import Parameter
+from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
+from rosgraph_msgs.msg import Clock
+from scipy.spatial.transform import Rotation
+from sensor_msgs.msg import CameraInfo, Image, PointCloud2
+from wire import openni_transforms, transform
+
+from geodesic_pose_prior import DepthFrame
+from geodesic_pose_prior.body.level import OPTICAL_UP, level_rotation
+from geodesic_pose_prior.depth.camera import Camera, pinhole
+from geodesic_pose_prior.drivers import azure
+from geodesic_pose_prior.ros import decode_key_poses, decode_people, decode_pose
+from geodesic_pose_prior.ros.clouds import decode_scene
+from geodesic_pose_prior.ros.driver_messages import camera_info, depth_image
+from geodesic_pose_prior.ros.key_pose_labeller import KeyPoseLabeller
+from geodesic_pose_prior.ros.kinect_bridge import KinectBridge
+from geodesic_pose_prior.ros.pose_tracker import PoseTracker
+from geodesic_pose_prior.ros.programs import NODES
+from geodesic_pose_prior.ros.stamps import header_at
+from geodesic_pose_prior.simulation.actors import Actor, Cue
+from geodesic_pose_prior.simulation.rendering import Renderer
+from geodesic_pose_prior.simulation.scene import Scene
+
+LEVEL = level_rotation(OPTICAL_UP)
+
+
+def nodes(robot, *arguments):
+    """The three, in this process."""
+    for kind in (KinectBridge, PoseTracker, KeyPoseLabeller):
+        kind.warm_up()
+    options = ["--ros-args", *map(str, arguments)]
+    return [
+        robot.adopt(kind(namespace=robot.namespace, cli_args=options))
+        for kind in (KinectBridge, PoseTracker, KeyPoseLabeller)
+    ]
+
+
+def test_a_wall_mounted_camera_takes_up_from_the_floor_and_says_so(robot):
+    scene, camera = (
+        Scene((), camera_height=2.4, camera_pitch=np.radians(40)),
+        Camera(pinhole(140, 140, 80, 60)),
+    )
+    joints = scene.to_optical(Actor((Cue(0, 2.4, 0.3), Cue(1, 2.4, 0.3))).joints(0))
+    renderer = Renderer(scene, camera, (120, 160))
+    depth = DepthFrame(renderer.with_body(renderer.empty_room, joints), camera.matrix)
+    images = robot.node.create_publisher(Image, azure.DEPTH_TOPIC, 1)
+    infos = robot.node.create_publisher(CameraInfo, azure.CAMERA_INFO_TOPIC, 1)
+
+    def frame():
+        header = robot.send({1: joints})
+        infos.publish(camera_info(header, depth))
+        images.publish(depth_image(header, depth))
+
+    nodes(robot)
+    said = "from the floor"
+    robot.wait_for(
+        lambda: robot.label == "standing" and said in robot.diagnosis("pose_tracker"),
+        meanwhile=frame,
+    )
+    np.testing.assert_allclose(
+        decode_scene(robot.heard["people"][-1])[1], scene.camera_axes[:, 2], atol=0.02
+    )
+
+
+def test_a_bag_that_loops_under_simulated_time_gives_the_same_labels_each_pass(robot):
+    nodes(robot, "-p", "use_sim_time:=true")
+    clock = robot.node.create_publisher(Clock, "/clock", 1)
+    robot.wait_for(lambda: robot.label == "none", meanwhile=robot.send)
+    robot.spin(0.2)
+    for _ in range(2):
+        robot.heard.clear()
+        for frame in range(30):
+            clock.publish(Clock(clock=header_at(stamp := 1000 + frame / 15).stamp))
+            robot.send({1: posing("t_pose" if frame < 15 else "left_arm_out")}, stamp)
+            robot.wait_for(lambda sent=frame + 1: len(robot.heard["people"]) >= sent)
+        robot.spin(0.2)
+        events = [
+            e
+            for m in robot.heard["key_pose_events"]
+            for e in decode_key_poses(m)
+            if e.event == "start"
+        ]
+        assert [event.name for event in events] == ["t_pose", "left_arm_out"]
+
+
+def test_safe_parameters_change_while_running_and_others_are_refused(robot):
+    _, tracker, labeller = nodes(robot)
+    robot.wait_for(
+        lambda: robot.label == "t_pose", meanwhile=lambda: robot.send({1: posing("t_pose")})
+    )
+
+    def accepts(node, name, value):
+        return node.set_parameters([Parameter(name, value=value)])[0].successful
+
+    assert not any(
+        accepts(tracker, *own)
+        for own in [("fixed_frame", "map"), ("forecast_time", 9), ("zone", [1.0])]
+    )
+    assert accepts(labeller, "hold_times", "t_pose=30")
+    robot.wait_for(
+        lambda: robot.label == "unknown", meanwhile=lambda: robot.send({1: posing("t_pose")})
+    )
+    assert accepts(tracker, "operator_zone", [5.0, 5.0, 5.0, 6.0, 6.0, 6.0])
+    robot.wait_for(
+        lambda: robot.label == "none", meanwhile=lambda: robot.send({1: posing("t_pose")})
+    )
+    described = tracker.describe_parameter("forecast_time")
+    assert (described.floating_point_range[0].to_value, "Seconds" in described.description) == (
+        2,
+        True,
+    )
+
+
+def test_a_missing_transform_and_qos_mismatches_are_told_apart_from_silence(robot):
+    nodes(robot, "-p", "fixed_frame:=map")
+    robot.node.create_publisher(PointCloud2, "people", qos_profile_sensor_data)
+    lasting = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+    robot.node.create_subscription(PointCloud2, "skeletons", print, lasting)
+    said = {
+        "kinect_bridge": "skeletons transient local; make it volatile",
+        "pose_tracker": f"no transform from {azure.FRAME} to map",
+        "key_pose_labeller": "people best effort; make it reliable",
+    }
+    robot.wait_for(
+        lambda: (
+            robot.label == "no_data" and all(text in robot.diagnosis(n) for n, text in said.items())
+        ),
+        meanwhile=lambda: robot.send({1: posing()}),
+    )
+    assert "silent" not in robot.diagnosis("pose_tracker")
+    robot.wait_for(lambda: "is silent" in robot.diagnosis("kinect_bridge"))
+
+
+@pytest.fixture
+def broadcast(robot):
+    message = pytest.importorskip("tf2_msgs.msg").TFMessage
+    publisher = robot.node.create_publisher(message, "/tf", 100)
+    return lambda *transforms: publisher.publish(message(transforms=transforms))
+
+
+def test_people_stay_still_in_odom_until_the_transform_is_lost(robot, broadcast):
+    world, start = posing("t_pose") @ LEVEL.T + np.array([-9, 0, 0]), time.time()
+
+    def drive(with_tf=True):
+        now = time.time()
+        position = np.array([-9 + 0.1 * (now - start), 0, 0])
+        rotation = Rotation.from_euler("z", 0.3 * np.sin(2 * (now - start))).as_matrix() @ LEVEL
+        robot.send({1: (world - position) @ rotation}, now)
+        robot.spin(0.01)  # The transform comes after the skeleton that needs it.
+        if with_tf:
+            broadcast(transform("odom", azure.FRAME, now, position, rotation))
+
+    nodes(robot)
+    robot.wait_for(
+        lambda: robot.label == "t_pose" and len(robot.heard["people"]) > 40, meanwhile=drive
+    )
+    [person] = decode_people(robot.heard["people"][-1])
+    assert robot.heard["people"][-1].header.frame_id == "odom"
+    assert distances(person.joints, world).max() < 0.01
+    assert np.abs(person.velocity).max() < 0.03
+    assert decode_key_poses(robot.heard["key_poses"][-1])[0].faces_camera
+    robot.wait_for(
+        lambda: robot.label == "no_data" and "no transform" in robot.diagnosis("pose_tracker"),
+        meanwhile=lambda: drive(False),
+    )
+    robot.wait_for(lambda: robot.label == "t_pose", meanwhile=drive)
+
+
+def test_an_openni_tracker_is_followed_and_its_frames_stop_when_the_person_leaves(robot, broadcast):
+    for name in NODES:
+        robot.launch(name, Path(__file__).parents[2] / "config/openni_tracker.yaml")
+    robot.listen("/tf", pytest.importorskip("tf2_msgs.msg").TFMessage)
+    joints = posing("left_hand_raised") @ LEVEL.T
+
+    def frame():
+        for own in openni_transforms(joints, 1, time.time()):
+            broadcast(own)
+
+    def wrists():
+        return sum(
+            t.child_frame_id.startswith("l_wrist_")
+            for m in robot.heard["/tf"]
+            for t in m.transforms
+        )
+
+    robot.wait_for(lambda: robot.label == "left_hand_raised" and wrists(), 60, meanwhile=frame)
+    assert distances(decode_pose(robot.heard["operator/pose"][-1]), joints).max() < 0.01
+    robot.wait_for(lambda: robot.label == "no_data")
+    robot.heard.clear()
+    robot.spin(0.3)
+    assert not wrists()
