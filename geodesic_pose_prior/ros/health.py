@@ -37,7 +37,7 @@ class Health:
         self._node, self._remedy, self._check = node, remedy, check
         self._when_silent = when_silent
         self._topic = node.resolve_topic_name(topic)
-        self._freshness = Freshness(max_age)
+        self._freshness, self._max_age, self._has_clock = Freshness(max_age), max_age, False
         self._problems: dict[str, tuple[str, float]] = {}
         self._started = self._counted_since = time.monotonic()
         self._refused, self._checks = -math.inf, 0
@@ -51,8 +51,10 @@ class Health:
 
     def accepts(self, header: Any) -> bool:
         """Count one input frame, and say whether it is fresh."""
-        stamp = stamp_seconds(header)
-        self._frames, self._delay = self._frames + 1, now(self._node) - stamp
+        stamp, clock = stamp_seconds(header), now(self._node)
+        if clock and not self._has_clock:  # Simulated time is zero until /clock is first heard.
+            self._freshness, self._has_clock = Freshness(self._max_age), True
+        self._frames, self._delay = self._frames + 1, clock - stamp
         return self._freshness.accepts(time.monotonic(), stamp, self._delay)
 
     def report(self, subject: str, problem: str) -> None:

@@ -20,6 +20,7 @@ from .clouds import decode_scene
 from .runtime import Spinner, named_node, ros_context
 
 _PATIENCE = 3.0  # Seconds, for discovery and for an answer.
+_STREAM_PATIENCE = 8.0  # On a busy machine, a first message can take that much longer.
 
 
 class Session:
@@ -36,7 +37,7 @@ class Session:
 
     def listen(self) -> None:
         people = self._node.create_subscription(PointCloud2, "people", self._on_people, 100)
-        if not self._soon(lambda: self._heard):
+        if not self._soon(lambda: self._heard, _STREAM_PATIENCE):
             raise ValueError(
                 f"nothing arrives on {people.topic_name}; start the nodes and the camera, "
                 "or give their --namespace"
@@ -81,8 +82,8 @@ class Session:
         answer = client.call_async(kind.Request(**request))
         return answer.result() if self._soon(answer.done) else None
 
-    def _soon(self, condition: Any) -> bool:
-        end = time.monotonic() + _PATIENCE
+    def _soon(self, condition: Any, patience: float = _PATIENCE) -> bool:
+        end = time.monotonic() + patience
         self._spinner.spin_until(lambda: condition() or time.monotonic() > end, poll=0.02)
         return bool(condition())
 

@@ -74,13 +74,15 @@ def test_a_bag_that_loops_under_simulated_time_gives_the_same_labels_each_pass(r
     nodes(robot, "-p", "use_sim_time:=true")
     clock = robot.node.create_publisher(Clock, "/clock", 1)
     robot.wait_for(lambda: robot.label == "none", meanwhile=robot.send)
+    robot.send({1: posing(y=1.5)}, 999)  # A bag's first frames come before its clock.
     robot.spin(0.2)
     for _ in range(2):
         robot.heard.clear()
         for frame in range(30):
             clock.publish(Clock(clock=header_at(stamp := 1000 + frame / 15).stamp))
             robot.send({1: posing("t_pose" if frame < 15 else "left_arm_out")}, stamp)
-            robot.wait_for(lambda sent=frame + 1: len(robot.heard["people"]) >= sent)
+            # The labeller answers all but the frame at which time jumps back.
+            robot.wait_for(lambda due=frame: len(robot.heard["key_poses"]) >= due)
         robot.spin(0.2)
         events = [
             e
