@@ -37,9 +37,7 @@ def refuse_overwriting(
     if output.is_dir():
         raise ValueError(f"{output} is a folder; name a file to write")
     if output.suffix.lower() not in suffixes:
-        raise ValueError(
-            f"this writes a {' or '.join(suffixes)} file, so give {output} that ending"
-        )
+        raise ValueError(f"give {output} an ending that this can write: {', '.join(suffixes)}")
     sources = [*inputs, *(file for path in inputs if path.is_dir() for file in path.iterdir())]
     if output.exists() and any(path.exists() and output.samefile(path) for path in sources):
         raise ValueError(f"{output} is also an input; write to another file")

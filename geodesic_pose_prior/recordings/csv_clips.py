@@ -20,7 +20,7 @@ _TRUTH = [f"truth_{name}" for name in _COLUMNS]
 _UP = ["up_x", "up_y", "up_z"]
 
 _SDK_JOINTS = [3, 4, 5, 6, 8, 9, 10, 12, 13, 14, 16, 17, 18]  # Of each of `INDEPENDENT_JOINTS`.
-_SDK_TO_OPTICAL = np.array([-1, -1, 1])
+_SDK_UP = np.array([0.0, 1, 0])
 _SDK_RATE, _TRACKED = 30.0, 2
 _SDK_CLOCKS = (1, 1e-3, 1e-6, 1e-7, 1e-9)  # Seconds for each count.
 
@@ -78,7 +78,7 @@ def _sdk(table: Table, reading: Reading) -> Clip:
     shoulders = [n for n, name in enumerate(table.names[int(has_time) :]) if "shoulder" in name]
     if shoulders and not {4 * each, 8 * each} <= set(shoulders):
         raise ValueError("its header does not name the joints in the Kinect SDK's order")
-    points = rows[..., :3] * _SDK_TO_OPTICAL
+    points = rows[..., :3]
     if each == 4:
         if not (valid := np.isin(np.nan_to_num(rows[..., 3]), (0, 1, 2)).all(axis=1)).all():
             raise ValueError(
@@ -91,7 +91,7 @@ def _sdk(table: Table, reading: Reading) -> Clip:
     time = np.arange(frames) / (reading.rate or _SDK_RATE)
     if has_time and not reading.rate:
         time = _sdk_seconds(values[:, 0], table.lines)
-    return Clip(time, j.with_neck_and_torso(joints), np.array(OPTICAL_UP))
+    return Clip(time, j.with_neck_and_torso(joints), _SDK_UP)
 
 
 def _sdk_seconds(counts: Array, lines: list[int]) -> Array:

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import signal
 from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from dataclasses import dataclass, replace
@@ -92,7 +93,7 @@ def train(clips: Iterable[Clip], run: Run) -> DetectorModel:
         ("Fitting the scores", _judges, 1, lambda _: run.judges),
     ]
     workers = min(len(os.sched_getaffinity(0)), _MAX_WORKERS)
-    with ProcessPoolExecutor(workers, multiprocessing.get_context("fork")) as pool:
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _die_on_ctrl_c) as pool:
         try:
             for number, (title, step, count, path) in enumerate(stages, 1):
                 jobs = [pool.submit(step, run, n) for n in range(count) if not path(n).exists()]
@@ -106,6 +107,11 @@ def train(clips: Iterable[Clip], run: Run) -> DetectorModel:
     return DetectorModel(
         read_forest(finder, folder), read_forest(poser, folder), _read_prior(run), judges
     )
+
+
+def _die_on_ctrl_c() -> None:
+    """At once and in silence: a step's file appears only when it is whole."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def _room_shard(run: Run, index: int) -> None:

@@ -104,7 +104,7 @@ def azure_json():
 
 def assert_is_the_clip(path, reading=None):
     [clip] = read_clips(path, reading or Reading())
-    np.testing.assert_allclose(clip.joints, JOINTS, atol=1e-4)
+    np.testing.assert_allclose(clip.level_joints(), CLIP.level_joints(), atol=1e-4)
     np.testing.assert_allclose(clip.time, CLIP.time, atol=0.02)
 
 

@@ -83,6 +83,7 @@ def test_the_bridge_says_what_is_missing(robot):
     robot.node.destroy_publisher(robot.driver)
     robot.launch("kinect_bridge")
     robot.wait_for(lambda: "body_tracking_enabled:=true" in robot.diagnosis("kinect_bridge"), 60)
+    assert "source:=depth" in robot.diagnosis("kinect_bridge")
 
     images = robot.node.create_publisher(Image, azure.DEPTH_TOPIC, 1)
     driver = robot.node.create_publisher(MarkerArray, azure.SKELETON_TOPIC, 1)

@@ -199,3 +199,47 @@ def test_an_openni_tracker_is_followed_and_its_frames_stop_when_the_person_leave
     robot.heard.clear()
     robot.spin(0.3)
     assert not wrists()
+
+
+def test_two_bridges_with_cameras_on_their_sides_feed_one_tracker(robot):
+    tf2_ros = pytest.importorskip("tf2_ros")
+    cue, camera = Cue(0, 3, 0.3, pose="left_hand_raised"), Camera(pinhole(250, 250, 150, 150))
+    world, feeds, mounts = Actor((cue, Cue(1, 0, 0))).joints(0), [], []
+    for name, heading, place in (("front", 0.0, (0.0, 0.0)), ("side", -0.6, (0.5, 2.0))):
+        scene = Scene((), camera_place=place, camera_heading=heading)
+        renderer = Renderer(scene, camera, (301, 301))
+        metres = np.rot90(renderer.with_body(renderer.empty_room, scene.to_optical(world)))
+        axes = scene.camera_axes.T @ Rotation.from_euler("z", 90, degrees=True).as_matrix()
+        mounts.append(transform("odom", name, 0, scene.camera_position, axes))
+        options = [
+            "--ros-args",
+            "-r",
+            f"skeletons:={robot.namespace}/skeletons",
+            "-p",
+            "source:=depth",
+        ]
+        robot.adopt(KinectBridge(namespace=f"{robot.namespace}/{name}", cli_args=options))
+        images = robot.node.create_publisher(Image, f"{name}/{azure.DEPTH_TOPIC}", 1)
+        infos = robot.node.create_publisher(CameraInfo, f"{name}/{azure.CAMERA_INFO_TOPIC}", 1)
+        feeds.append((name, DepthFrame(metres, camera.matrix), images, infos))
+    tf2_ros.StaticTransformBroadcaster(robot.node).sendTransform(mounts)
+    for name in NODES[1:]:
+        robot.launch(name)
+
+    def frame():
+        for name, depth, images, infos in feeds:
+            infos.publish(camera_info(header := header_at(time.time(), name), depth))
+            images.publish(depth_image(header, depth))
+        robot.spin(0.06)
+
+    robot.wait_for(lambda: robot.label == "left_hand_raised", 60, frame)
+    [person] = decode_people(robot.heard["people"][-1])
+    assert distances(person.joints, world).max() < 0.15
+    assert {cloud.header.frame_id for cloud in robot.heard["skeletons"] if cloud.width} == {
+        "front",
+        "side",
+    }
+    del feeds[0]
+    robot.heard.clear()
+    robot.wait_for(lambda: len(robot.heard["people"]) > 10, meanwhile=frame)
+    assert (robot.label, robot.heard["operator/id"][-1].data) == ("left_hand_raised", person.id)
