@@ -26,9 +26,9 @@ def run(name: str) -> int:
     make_node = getattr(import_module(f".{name}", __package__), name.title().replace("_", ""))
     compiler = CompilerWatch(lambda: log.info(_COMPILING))
     try:
+        make_node.warm_up()
         with ros_context():
             node = make_node()
-            node.warm_up()  # Only now, so that it overlaps with DDS's discovery.
             must_restart = compiler.missed and _RESTARTED not in os.environ
             Spinner(node).spin_until(lambda: must_restart)
             node.destroy_node()
