@@ -20,10 +20,8 @@ def shots(data, count):
     """Rooms with none to three people, each with at least head and torso in view."""
     clips = [Clip.load(f, False) for f in sorted(data.glob(f"utd_mhad/*_s[{TEST_SUBJECTS}]_*.npz"))]
     poses = bones.pose_directions(np.concatenate([clip.level_joints() for clip in clips]))
-    rooms, result = (
-        Rooms(Poses(poses[np.isfinite(poses).all(axis=(1, 2))]), np.random.default_rng(1)),
-        [],
-    )
+    rooms = Rooms(Poses(poses[np.isfinite(poses).all(axis=(1, 2))]), np.random.default_rng(1))
+    result = []
     while len(result) < count:
         shot = rooms.shot(len(result) % 4, (1.0, 6.0))
         if len(shot.people) == len(result) % 4 and is_shown(shot)[:, [j.HEAD, j.TORSO]].all():
@@ -92,10 +90,8 @@ def by_range(people):
 def _hands(shot, index, found):
     """For each wrist in view: its true lift, the reported one, and the higher reported."""
     shoulders, wrists = j.LIMBS[:2, 0], j.LIMBS[:2, 2]
-    true, lifts = (
-        (shot.people[index][wrists] - shot.people[index][shoulders]) @ shot.up,
-        np.full(2, -1.0),
-    )
+    true = (shot.people[index][wrists] - shot.people[index][shoulders]) @ shot.up
+    lifts = np.full(2, -1.0)
     if found:
         trusted = found.confidence[wrists] >= j.TRUSTED
         lifts = np.where(trusted, (found.joints[wrists] - found.joints[shoulders]) @ shot.up, -1)

@@ -21,10 +21,8 @@ _TRAINING, _TESTING, _SIZE, _SEEDS = 20_000, 5000, 16, 3
 def few(data: Data, picture: Picture = None):
     """Held-out likelihood of four components, as the training poses get few."""
     training, testing = (pairs[:, 0].reshape(len(pairs), -1) for pairs in pose_pairs(data))
-    sizes, rules = (
-        [50, 100, 200, 500, 2000],
-        {"None": None, "OAS": "oas", "Ledoit-Wolf": "ledoit_wolf", "Auto": "auto"},
-    )
+    sizes = [50, 100, 200, 500, 2000]
+    rules = {"None": None, "OAS": "oas", "Ledoit-Wolf": "ledoit_wolf", "Auto": "auto"}
     figure, (axis,) = panels(1)
     rows = []
     for name, rule in rules.items():

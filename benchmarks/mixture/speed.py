@@ -51,10 +51,8 @@ def million(data: Data):
     for count in (10_000, 100_000, 1_000_000):
         start = time.perf_counter()
         GeodesicMixture(_LINKS, **_FIXED).fit(poses[:count])
-        seconds, peak = (
-            time.perf_counter() - start,
-            resource.getrusage(resource.RUSAGE_SELF).ru_maxrss,
-        )
+        seconds = time.perf_counter() - start
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         rows.append([f"{count:,}", seconds, 1e6 * seconds / count, peak // 1000])
     print_table(["Poses", "Seconds", "Microseconds a pose", "Process's peak, MB"], rows)
 

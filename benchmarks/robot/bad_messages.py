@@ -101,10 +101,8 @@ def _feed(nodes, count, rng):
 
 
 def _from_the_driver(frame, depth, rng):
-    header, bodies = (
-        header_at(100 + frame / 30, azure.FRAME),
-        {1: azure.driver_markers(_JOINTS[frame % 8])},
-    )
+    header = header_at(100 + frame / 30, azure.FRAME)
+    bodies = {1: azure.driver_markers(_JOINTS[frame % 8])}
     words = np.array([0, 0, 0, *depth.metres.shape[::-1], *rng.integers(1 << 32, size=99)], "<u4")
     packed = CompressedImage(
         header=header, format="16UC1; compressedDepth rvl", data=words.tobytes()

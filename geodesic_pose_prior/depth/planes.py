@@ -103,16 +103,12 @@ def _trials(view: View, step: int) -> tuple[Array, Array]:
         c = numbers[_nearby(row, _DRAWS[trial, 3], _DRAWS[trial, 4], rows), column]
         if min(b, c) < 0 or a in (b, c):
             continue
-        ux, uy, uz = (
-            points[0, b] - points[0, a],
-            points[1, b] - points[1, a],
-            points[2, b] - points[2, a],
-        )
-        vx, vy, vz = (
-            points[0, c] - points[0, a],
-            points[1, c] - points[1, a],
-            points[2, c] - points[2, a],
-        )
+        ux = points[0, b] - points[0, a]
+        uy = points[1, b] - points[1, a]
+        uz = points[2, b] - points[2, a]
+        vx = points[0, c] - points[0, a]
+        vy = points[1, c] - points[1, a]
+        vz = points[2, c] - points[2, a]
         x, y, z = uy * vz - uz * vy, uz * vx - ux * vz, ux * vy - uy * vx
         distance = -(x * points[0, a] + y * points[1, a] + z * points[2, a])
         scale = math.copysign(1 / math.sqrt(x * x + y * y + z * z + 1e-30), distance)

@@ -93,10 +93,8 @@ def _sources(
     tangents = np.nan_to_num((middles @ axes.T)[:, :2]).clip(-_MAX_TANGENT, _MAX_TANGENT)
     low, span = tangents.min(axis=0), np.ptp(tangents, axis=0) + 1e-9
     focal = min(camera.matrix[0, 0], _MAX_FOCAL, math.sqrt(_MAX_PIXELS / span.prod()))
-    (column, row), (width, height) = (
-        -low * focal,
-        np.maximum(np.rint(span * focal) + 1, 3).astype(int),
-    )
+    (column, row) = -low * focal
+    (width, height) = np.maximum(np.rint(span * focal) + 1, 3).astype(int)
     rays = Camera(pinhole(focal, focal, column, row)).rays(height, width)
     pixels = np.rint(camera.project(rays @ axes))
     inside = np.asarray(((pixels >= 0) & (pixels < shape[::-1])).all(axis=-1))

@@ -75,11 +75,9 @@ def _resampled(view: View, axes: Array, distance: float) -> Array:
     right_x, right_y, right_z = axes[0, 0], axes[0, 1], axes[0, 2]
     for row in range(1, SIZE - 1):
         down = (row - MIDDLE) * step
-        x, y, z = (
-            down * axes[1, 0] + axes[2, 0],
-            down * axes[1, 1] + axes[2, 1],
-            down * axes[1, 2] + axes[2, 2],
-        )
+        x = down * axes[1, 0] + axes[2, 0]
+        y = down * axes[1, 1] + axes[2, 1]
+        z = down * axes[1, 2] + axes[2, 2]
         for column in range(SIZE):
             right = (column - MIDDLE) * step
             stretches[column] = 1 / max(z + right * right_z, 0.01)

@@ -48,10 +48,8 @@ class Detector:
         if not isinstance(depth, DepthFrame):
             raise TypeError("depth must be a DepthFrame(metres, camera_matrix)")
         model, settings = self._model, self.settings
-        scene, judge = (
-            scene_of(depth, self._up, settings.use_planes),
-            model.judges[settings.part_scores],
-        )
+        scene = scene_of(depth, self._up, settings.use_planes)
+        judge = model.judges[settings.part_scores]
         candidates = candidates_in(scene, model.finder, model.poser, settings.use_segments, hints)
         return representatives(
             [body_of(each, judge, model.prior, settings.assembly) for each in candidates]

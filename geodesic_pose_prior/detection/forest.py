@@ -98,10 +98,8 @@ class Forest:
         for name in NODE.names or ():
             nodes[name] = arrays[name]
         votes = np.ascontiguousarray(arrays["votes"].T, np.int8)
-        shares, roots = (
-            np.ascontiguousarray(arrays["shares"], np.int8),
-            arrays["roots"].astype(np.int64),
-        )
+        shares = np.ascontiguousarray(arrays["shares"], np.int8)
+        roots = arrays["roots"].astype(np.int64)
         # Kernels check no bounds, and a child that came before its parent could loop for ever.
         children = nodes["child"]
         onward = (children > np.arange(len(nodes))) & (children < len(nodes) - 1)
@@ -206,10 +204,8 @@ def descend(images: Array, pixels: Array, nodes: Array, root: int, cap: int, ask
 def _answers(
     images: Array, pixels: Array, nodes: Array, roots: Array, cap: int, shares: Array
 ) -> tuple[Array, Array]:
-    leaves, sums = (
-        np.full((len(pixels), len(roots)), -1, np.int32),
-        np.zeros((len(pixels), 2), np.float32),
-    )
+    leaves = np.full((len(pixels), len(roots)), -1, np.int32)
+    sums = np.zeros((len(pixels), 2), np.float32)
     asked = np.arange(len(pixels))
     for tree in range(len(roots)):
         own, going = descend(images, pixels, nodes, roots[tree], cap, asked), 0

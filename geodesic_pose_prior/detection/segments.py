@@ -79,10 +79,8 @@ def _symmetries(depth: Array, pixels: Array) -> Array:
                     own, length = result[count], math.hypot(down - other_down, right - other_right)
                     own[_ROW], own[_COLUMN], own[_BREADTH] = (row + r) / 2, (column + c) / 2, width
                     own[_DISTANCE] = (depth[row, column] + depth[r, c]) / (2000 * PIXEL) - width / 4
-                    own[_DOWN], own[_RIGHT] = (
-                        (right - other_right) / length,
-                        (other_down - down) / length,
-                    )
+                    own[_DOWN] = (right - other_right) / length
+                    own[_RIGHT] = (other_down - down) / length
                     count += 1
                 break
             r, c = next_r, next_c
@@ -93,10 +91,8 @@ def _symmetries(depth: Array, pixels: Array) -> Array:
 def _fit(segments: Array, k: int, symmetries: Array, i: int) -> tuple[float, float]:
     """Half a symmetry's squared Mahalanobis distance from a segment, and its place along it."""
     down, right = segments[k, _DOWN], segments[k, _RIGHT]
-    rows, columns = (
-        symmetries[i, _ROW] - segments[k, _ROW],
-        symmetries[i, _COLUMN] - segments[k, _COLUMN],
-    )
+    rows = symmetries[i, _ROW] - segments[k, _ROW]
+    columns = symmetries[i, _COLUMN] - segments[k, _COLUMN]
     along = rows * down + columns * right
     rise = symmetries[i, _DISTANCE] - segments[k, _DISTANCE] - along * segments[k, _SLOPE]
     return 0.5 * (

@@ -22,11 +22,9 @@ def gathered(
     (count, trees), joints = answers.leaves.shape, votes.shape[1]
     each = 1 if thinned else trees
     result, sizes = np.empty((joints, 4, count * each + 1), np.float32), np.zeros(joints, np.int64)
-    voters, leaves, size = (
-        np.empty((4, count * each), np.float32),
-        np.empty(count * each, np.uint32),
-        0,
-    )
+    voters = np.empty((4, count * each), np.float32)
+    leaves = np.empty(count * each, np.uint32)
+    size = 0
     for pixel in range(count):
         for tree in range(each if answers.shares[pixel, BODY] >= least else 0):
             for axis in range(3):
@@ -38,11 +36,9 @@ def gathered(
     for joint in range(joints):
         found = 0
         for i in range(size):
-            a, b, c = (
-                votes[leaves[i], joint, 0],
-                votes[leaves[i], joint, 1],
-                votes[leaves[i], joint, 2],
-            )
+            a = votes[leaves[i], joint, 0]
+            b = votes[leaves[i], joint, 1]
+            c = votes[leaves[i], joint, 2]
             counted[np.uint32(found)] = i  # Overwritten unless it counts, which spares a branch.
             found += (votes[leaves[i], joint, 3] > 0) & (a * a + b * b + c * c <= limit)
         for at in range(found):

@@ -83,8 +83,8 @@ class Labeller:
         if not math.isnan(own_pose.sum()):
             cluster = int(model.clusters.nearest(own_pose)[0])
 
-        self._drop_fallen_hands(level_joints[:, 2].tolist())
         self._arms.update(self._read_arms(pose), places[:2], dt)
+        self._drop_fallen_hands(level_joints[:, 2].tolist())
         [posture] = model.posture_namer.read(poses[:, TRUNK_AND_LEGS], [self._posture.name])
         self._posture.update(posture, places[2:], dt)
         own = model.taught.read(pose, self._own.name)

@@ -177,10 +177,8 @@ class Mixture(DensityMixin, BaseEstimator, ABC):
             moments = {
                 n: checked(stored, n, (len(components), *a.shape[1:])) for n, a in stored.items()
             }
-            mixture.components_, mixture.moments_ = (
-                components,
-                Moments(**moments) if moments else None,
-            )
+            mixture.components_ = components
+            mixture.moments_ = Moments(**moments) if moments else None
             mixture.n_iter_, mixture.converged_ = int(arrays["n_iter"]), bool(arrays["converged"])
             return mixture
 

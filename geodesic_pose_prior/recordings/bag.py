@@ -12,11 +12,9 @@ from ..drivers import azure, images, openni
 from ..drivers.capture import Capture
 from .reading import UNITS, Reading
 
-_MARKERS, _TRANSFORMS, _IMAGES = (
-    ("MarkerArray",),
-    ("TFMessage", "tfMessage"),
-    ("Image", "CompressedImage"),
-)
+_MARKERS = ("MarkerArray",)
+_TRANSFORMS = ("TFMessage", "tfMessage")
+_IMAGES = ("Image", "CompressedImage")
 _LINK_TO_OPTICAL = level_rotation(OPTICAL_UP)
 
 

@@ -90,10 +90,8 @@ def _joints(bones: list[_Bone], values: Array) -> Array:
         frame = turned("".join(bone.channels[n][0] for n in turns), np.radians(own[:, turns]))
         if bone.parent:
             above = frames[bone.parent.name]
-            offsets, frame = (
-                starts[bone.parent.name] + (above @ offsets[..., None])[..., 0],
-                above @ frame,
-            )
+            offsets = starts[bone.parent.name] + (above @ offsets[..., None])[..., 0]
+            frame = above @ frame
             ends.setdefault(bone.parent.name, offsets)
         starts[bone.name], frames[bone.name] = offsets, frame
     return named_joints(starts, ends)

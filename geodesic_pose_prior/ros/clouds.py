@@ -42,10 +42,8 @@ class _Layout:
     def blank(self, count: int) -> tuple[Array, Array, Array]:
         """A table (count, 15, fields), and views of its floats and of its integers."""
         table = np.zeros((count, 15, len(self._fields)), "<f4")
-        floats, integers = (
-            table[..., : len(self.floats)],
-            table.view("<i4")[..., len(self.floats) :],
-        )
+        floats = table[..., : len(self.floats)]
+        integers = table.view("<i4")[..., len(self.floats) :]
         integers[..., 1] = np.arange(15)
         return table, floats, integers
 

@@ -38,11 +38,9 @@ class KinectBridge(Node):
         settings = declare(self, BridgeSettings)
         self._skeletons = Output(self, PointCloud2, "skeletons")
         self._markers = markers.MarkerOutput(self, "raw_markers")
-        self._floor, self._floor_due, self._up = (
-            Output(self, Vector3Stamped, FLOOR),
-            0.0,
-            level_rotation(settings.up)[2],
-        )
+        self._floor = Output(self, Vector3Stamped, FLOOR)
+        self._floor_due = 0.0
+        self._up = level_rotation(settings.up)[2]
         module, name = _SOURCES[settings.source]
         kind: type[Source] = getattr(import_module(f".{module}", __package__), name)
         self._source = kind(self, settings, self._publish)

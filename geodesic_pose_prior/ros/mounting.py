@@ -108,9 +108,7 @@ class Mounting:
         if not (found := self._lookup and source and self._lookup(target, source, stamp)):
             return None
         shift, turn = found.transform.translation, found.transform.rotation
-        position, quaternion = (
-            np.array([shift.x, shift.y, shift.z]),
-            np.array([turn.x, turn.y, turn.z, turn.w]),
-        )
+        position = np.array([shift.x, shift.y, shift.z])
+        quaternion = np.array([turn.x, turn.y, turn.z, turn.w])
         is_sound = np.abs(position).max() < MAX_COORDINATE and 0.5 < np.abs(quaternion).sum() < 3
         return Placement(rotation_of(quaternion), position) if is_sound else None

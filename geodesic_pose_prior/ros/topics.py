@@ -55,10 +55,8 @@ class DriverInput:
             self._subscribe(wanted)
 
     def _subscribe(self, reliability: ReliabilityPolicy) -> None:
-        profile, self._reliability = (
-            QoSProfile(depth=INPUT_QUEUE, reliability=reliability),
-            reliability,
-        )
+        profile = QoSProfile(depth=INPUT_QUEUE, reliability=reliability)
+        self._reliability = reliability
         self._subscription = self._node.create_subscription(
             self._kind, self._topic, self._callback, profile
         )

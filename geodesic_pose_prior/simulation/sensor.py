@@ -50,11 +50,9 @@ def _degraded(
         for step in range(width):
             column = step if baseline > 0 else width - 1 - step
             down, across = fields[row, column, 0], fields[row, column, 1]
-            along, cloth, hole = (
-                fields[row, column, 2],
-                fields[row, column, 3],
-                fields[row, column, 4],
-            )
+            along = fields[row, column, 2]
+            cloth = fields[row, column, 3]
+            hole = fields[row, column, 4]
             r = min(max(int(row + ragged * down + 0.5), 0), height - 2)
             c = min(max(int(column + ragged * across + 0.5), 0), width - 2)
             if fattens and depth[r, c + 1] < depth[r, c] - 0.1:

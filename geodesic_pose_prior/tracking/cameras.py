@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..arrays import Array
 from ..body import joints as j
 from ..pairing import cheapest_pairs
 
@@ -51,7 +52,7 @@ class Cameras:
                 frames[-1] if name == camera else min(frames, key=lambda f: abs(f[0] - stamp))
             )
             if abs(when - stamp) <= _IN_STEP:
-                views.append([_renumbered(s, number) for s in own])
+                views.append([_renumbered(s, number) for s in own] if number else own)
                 self.out_of_step.discard(name)
             elif name and name in self._waited:
                 self.out_of_step.add(name)
@@ -72,11 +73,7 @@ def fused(views: Sequence[Sequence[j.Skeleton]]) -> list[j.Skeleton]:
 
 
 def _renumbered(own: j.Skeleton, camera: int) -> j.Skeleton:
-    return (
-        j.Skeleton(own.id + camera * _IDS_PER_CAMERA, own.joints, own.confidence, own.evidence)
-        if camera
-        else own
-    )
+    return j.Skeleton(own.id + camera * _IDS_PER_CAMERA, own.joints, own.confidence, own.evidence)
 
 
 def _gap(first: j.Skeleton, second: j.Skeleton) -> float:
@@ -112,13 +109,10 @@ def _merged(group: list[j.Skeleton]) -> j.Skeleton:
 def _with_sides_of(model: j.Skeleton, own: j.Skeleton) -> j.Skeleton:
     """A camera behind somebody often takes their left for their right."""
 
-    def miss(order: np.ndarray) -> float:
+    def miss(order: Array) -> float:
         both = np.minimum(model.confidence, own.confidence[order]) >= j.TRUSTED
-        return (
-            np.linalg.norm(model.joints - own.joints[order], axis=1)[both].mean()
-            if both.any()
-            else np.inf
-        )
+        misses = np.linalg.norm(model.joints - own.joints[order], axis=1)[both]
+        return float(misses.mean()) if len(misses) else np.inf
 
     order = min(np.arange(15), j.OTHER_SIDE, key=miss)
     return j.Skeleton(own.id, own.joints[order], own.confidence[order], own.evidence[order])

@@ -54,10 +54,8 @@ class Corpus:
 
     def shots(self, rng: np.random.Generator, real_share: float, kept_back: bool) -> Iterator[Shot]:
         """Without end. Real ones come from the clips that are `kept_back`, or from the others."""
-        rooms, frames = (
-            Rooms(self.poses, rng),
-            np.flatnonzero(self._arrays["kept_back"] == kept_back),
-        )
+        rooms = Rooms(self.poses, rng)
+        frames = np.flatnonzero(self._arrays["kept_back"] == kept_back)
         if len(frames):
             odds = rarities(
                 bones.pose_directions(levelled(self._arrays["joints"][frames], OPTICAL_UP))
@@ -75,17 +73,13 @@ class Corpus:
         own = slice(*arrays["edges"][index : index + 2])
         metres = np.zeros(SHAPE, np.float32)
         metres.ravel()[arrays["pixels"][own]] = 0.001 * size * arrays["depths"][own]
-        joints, matrix, up = (
-            size * arrays["joints"][index],
-            arrays["matrices"][index].copy(),
-            arrays["ups"][index],
-        )
+        joints = size * arrays["joints"][index]
+        matrix = arrays["matrices"][index].copy()
+        up = arrays["ups"][index]
         if rng.random() < 0.5:
-            metres, joints, up = (
-                metres[:, ::-1].copy(),
-                joints[OTHER_SIDE] * (-1, 1, 1),
-                up * (-1, 1, 1),
-            )
+            metres = metres[:, ::-1].copy()
+            joints = joints[OTHER_SIDE] * (-1, 1, 1)
+            up = up * (-1, 1, 1)
             matrix[0, 2] = SHAPE[1] - 1 - matrix[0, 2]
         return Shot(DepthFrame(metres, matrix), joints[None], np.where(metres > 0, 0, -1), up)
 

@@ -42,10 +42,8 @@ class ForestPlan:
 
     def images(self, folder: Path) -> Array:
         """All shards' images, in one file that the processes share."""
-        path, shape = (
-            folder / f"{self.name}_images.raw",
-            (self.shards * self.images_each, *self.shape),
-        )
+        path = folder / f"{self.name}_images.raw"
+        shape = (self.shards * self.images_each, *self.shape)
         path.touch()
         return np.memmap(path, np.int16, "r+", shape=shape)
 

@@ -100,10 +100,8 @@ def _thresholds(images: Array, pixels: Array, trials: Array, cap: int) -> Array:
     which, at = np.empty(3 * len(trials), np.uint32), np.empty(3 * len(trials), np.uint32)
     for index in range(len(which)):
         which[index], at[index] = _below(len(pixels)), index // 3
-    answers, result = (
-        responses(images, pixels, which, trials, at, cap),
-        np.empty((3, len(trials)), np.int32),
-    )
+    answers = responses(images, pixels, which, trials, at, cap)
+    result = np.empty((3, len(trials)), np.int32)
     for trial in range(len(trials)):
         a, b, c = answers[3 * trial], answers[3 * trial + 1], answers[3 * trial + 2]
         low, high = min(a, b, c), max(a, b, c)
@@ -130,13 +128,11 @@ def _counts(
     counts = np.zeros((count, _THRESHOLDS + 1, N_LABELS), np.int32)
     for index in range(len(pixels)):
         pixel, label = pixels[index], np.uint32(labels[index])
-        row, column, scale, image, depth = (
-            pixel.row,
-            pixel.column,
-            pixel.scale,
-            np.uint32(pixel.image),
-            pixel.depth,
-        )
+        row = pixel.row
+        column = pixel.column
+        scale = pixel.scale
+        image = np.uint32(pixel.image)
+        depth = pixel.depth
         for t in range(2 * count):
             numbers[t] = spot(images, row + downs[t] * scale, column + rights[t] * scale)
         for t in range(2 * count):
@@ -184,10 +180,8 @@ def _nudged(down: int, right: int) -> tuple[int, int]:
 
 @kernel
 def _offset() -> tuple[int, int]:
-    length, angle = (
-        _SHORTEST * (_LONGEST / _SHORTEST) ** (_uniform() ** 0.8),
-        2 * math.pi * _uniform(),
-    )
+    length = _SHORTEST * (_LONGEST / _SHORTEST) ** (_uniform() ** 0.8)
+    angle = 2 * math.pi * _uniform()
     return 10 * round(length * math.cos(angle) / 10), 10 * round(length * math.sin(angle) / 10)
 
 

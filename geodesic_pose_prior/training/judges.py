@@ -146,10 +146,8 @@ def _tree_weights(people: list[tuple[Candidate, Array]], judge: Judge) -> Array:
     for _ in range(_ROUNDS):
         for (candidate, truth), own in zip(people, links, strict=True):
             proposals = candidate.proposals
-            terms, losses = (
-                terms_of(proposals, own, weights),
-                _losses(proposals.places, truth[:, None]),
-            )
+            terms = terms_of(proposals, own, weights)
+            losses = _losses(proposals.places, truth[:, None])
             right = best_parse(Terms(terms.joints - 30 * losses, terms.links))
             wrong = best_parse(Terms(terms.joints + losses, terms.links))
             # Limb by limb, since one limb's error would hide among the others' scores.

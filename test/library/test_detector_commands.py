@@ -77,8 +77,6 @@ def test_training_takes_up_where_it_failed_and_its_model_finds_somebody(tmp_path
     monkeypatch.setattr(training, "room_examples", lambda *_: 1 / 0)
     assert "Resuming" in run(*command)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["clip.npz", "mine.npz"]
-    [mine, *_], [shipped] = (
-        Detector(model=tmp_path / "mine.npz").bodies(STILL),
-        Detector().detect(STILL),
-    )
+    [mine, *_] = Detector(model=tmp_path / "mine.npz").bodies(STILL)
+    [shipped] = Detector().detect(STILL)
     assert np.median(distances(mine.joints, shipped.joints)) < 0.15

@@ -44,10 +44,8 @@ def nodes(robot, *arguments):
 
 
 def test_a_wall_mounted_camera_takes_up_from_the_floor_and_says_so(robot):
-    scene, camera = (
-        Scene((), camera_height=2.4, camera_pitch=np.radians(40)),
-        Camera(pinhole(140, 140, 80, 60)),
-    )
+    scene = Scene((), camera_height=2.4, camera_pitch=np.radians(40))
+    camera = Camera(pinhole(140, 140, 80, 60))
     joints = scene.to_optical(Actor((Cue(0, 2.4, 0.3), Cue(1, 2.4, 0.3))).joints(0))
     renderer = Renderer(scene, camera, (120, 160))
     depth = DepthFrame(renderer.with_body(renderer.empty_room, joints), camera.matrix)
