@@ -74,8 +74,11 @@ class Rig(ExitStack):
             )
 
 
-def restarts(repeats: int = 3):
-    """Each node is killed and started at once. The pose changes while it is down."""
+def restarts(repeats: int = 3, pause: float = 21):
+    """Each node is killed and started at once. The pose changes while it is down.
+
+    The default `pause` between kills is as long as DDS remembers a dead process.
+    """
     rows = []
     with Rig() as rig:
         for name in NODES:
@@ -83,6 +86,7 @@ def restarts(repeats: int = 3):
             for _ in range(repeats):
                 rig.show("t_pose")
                 rig.await_label("t_pose")
+                rig.wait(pause)
                 rig.processes[name].kill()
                 killed = time.time()
                 rig.start(name)
