@@ -2,9 +2,11 @@ import dataclasses
 
 import numpy as np
 import pytest
-from people import posing, walking
+from people import distances, posing, walking
+from rclpy.serialization import serialize_message
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
+from wire import openni_transforms
 
 from geodesic_pose_prior import Clip, PosePrior
 from geodesic_pose_prior.body.joints import HEAD, LEFT_ANKLE
@@ -12,9 +14,13 @@ from geodesic_pose_prior.body.level import OPTICAL_UP, level_rotation
 from geodesic_pose_prior.drivers import azure
 from geodesic_pose_prior.drivers.capture import Capture
 from geodesic_pose_prior.recordings.bag_writer import message as blank
-from geodesic_pose_prior.recordings.files import read_captures
+from geodesic_pose_prior.recordings.files import read_captures, read_clips
 from geodesic_pose_prior.recordings.offline import track_captures
 from geodesic_pose_prior.recordings.reading import Reading
+from geodesic_pose_prior.ros.driver_messages import camera_info, depth_image
+from geodesic_pose_prior.ros.stamps import header_at
+from geodesic_pose_prior.simulation.kinect import still_image
+from geodesic_pose_prior.simulation.scene import DEMO_SCENE
 from geodesic_pose_prior.storage import FileError
 
 
@@ -92,3 +98,38 @@ def test_each_person_of_a_stream_gets_a_clip():
     captures = [Capture(frame / 30, bodies) for frame in range(10)]
     clips = track_captures(captures, OPTICAL_UP, PosePrior.load())
     assert [clip.joints[-1, HEAD, 0] for clip in clips] == pytest.approx([-1, 1], abs=0.02)
+
+
+def write_messages(path, messages):
+    store = get_typestore(Stores.ROS2_HUMBLE)
+    with rosbag2.Writer(path, version=8) as writer:
+        kinds = {topic: kind for topic, kind, _ in messages}
+        links = {t: writer.add_connection(t, kind, typestore=store) for t, kind in kinds.items()}
+        for number, (topic, _, data) in enumerate(messages):
+            writer.write(links[topic], number, data)
+    return path
+
+
+def test_a_bag_of_depth_alone_goes_through_the_detector(tmp_path):
+    header, depth = header_at(100, "optical"), still_image()
+    image, info = (serialize_message(make(header, depth)) for make in (depth_image, camera_info))
+    messages = [("/camera/depth/image_raw", "sensor_msgs/msg/Image", image)]
+    with pytest.raises(FileError, match="without /camera/depth/camera_info"):
+        read_clips(write_messages(tmp_path / "bare", messages))
+    messages += [("/camera/depth/camera_info", "sensor_msgs/msg/CameraInfo", info)]
+    [clip] = read_clips(write_messages(tmp_path / "whole", messages))
+    truth = DEMO_SCENE.to_optical(DEMO_SCENE.actors[0].joints(5.0))
+    assert distances(clip.joints[0], truth).max() < 0.15
+
+
+def test_a_bag_of_an_openni_tracker_is_turned_into_the_optical_frame(tmp_path):
+    store, joints = get_typestore(Stores.ROS2_HUMBLE), posing("left_hand_raised")
+    kind, messages = "tf2_msgs/msg/TFMessage", []
+    for frame in range(3):
+        for own in openni_transforms(joints @ level_rotation(OPTICAL_UP).T, 1, 100 + frame / 30):
+            stored = store.deserialize_cdr(
+                serialize_message(own), "geometry_msgs/msg/TransformStamped"
+            )
+            messages.append(("/tf", kind, store.serialize_cdr(store.types[kind]([stored]), kind)))
+    [clip] = read_clips(write_messages(tmp_path / "openni", messages))
+    np.testing.assert_allclose(clip.joints, [joints] * 3, atol=1e-9)
