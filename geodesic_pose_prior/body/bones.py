@@ -10,11 +10,13 @@ import numpy as np
 
 from ..arrays import Array
 from ..compiled import kernel
+from ..geometry import Product, Sphere
 from . import joints as j
 
 PELVIS, SPINE, HEAD, SHOULDER_LINE, HIP_LINE = range(5)
 LEFT_ARM, RIGHT_ARM, LEFT_LEG, RIGHT_LEG = [5, 6], [7, 8], [9, 10], [11, 12]
 N_BONES = 12
+POSE_SPACE = Product([Sphere(2)] * N_BONES)
 
 # Metres, of an average adult, in the order of rows 1 to 12.
 TYPICAL_LENGTHS = np.array([0.48, 0.22, 0.35, 0.18, *[0.27, 0.24] * 2, *[0.41, 0.39] * 2])

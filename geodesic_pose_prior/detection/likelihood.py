@@ -8,11 +8,9 @@ import numpy as np
 
 from ..arrays import Array
 from ..body import bones
-from ..geometry import Product, Sphere
 from ..mixture import Components
 from ..mixture.distribution import log_totals
 
-POSE_SPACE = Product([Sphere(2)] * bones.N_BONES)
 TRUNK_BONES = 4
 
 
@@ -36,7 +34,7 @@ class PoseLikelihood:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> "PoseLikelihood":
-        return cls(Components.from_arrays(POSE_SPACE, arrays))
+        return cls(Components.from_arrays(bones.POSE_SPACE, arrays))
 
     @cached_property
     def _marginals(self) -> list[Components]:

@@ -58,7 +58,7 @@ def depth_frame(image: Any, info: Any, topic: str = "") -> DepthFrame:
         getattr(info, n) for n in ("kdp" if hasattr(info, "k") else "KDP")
     )
     if "_rect" in topic.removesuffix(COMPRESSED).rpartition("/")[2]:
-        # A rectified image shares the raw one's camera_info, whose distortion it no longer has.
+        # A rectified image shares the raw one's camera_info, but not its distortion.
         rectified = np.reshape(projection, (3, 4))[:, :3]
         return DepthFrame(metres, rectified if rectified.any() else np.reshape(matrix, (3, 3)))
     # Some drivers call eight coefficients plumb_bob, so otherwise their number chooses the formula.

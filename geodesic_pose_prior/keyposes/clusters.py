@@ -10,7 +10,6 @@ from ..arrays import Array, unit
 from ..body import bones
 from ..body.orientation import cross, direction, set_frame
 from ..compiled import kernel
-from ..geometry import Product, Sphere
 from ..mixture import Components
 from ..storage import checked
 from .cells import Cells
@@ -21,7 +20,6 @@ _CELL_WIDTH = 1.2
 _VARIANCE = 0.08**2
 # The short bones of the head, shoulders and hips tell more of the person than of the pose.
 _BONE_WEIGHTS = np.array([1, 0.4, 0.6, 0.4, *[1] * 8])
-_POSE_SPACE = Product([Sphere(2)] * bones.N_BONES)
 
 # The body's long axis, mostly along the spine, and its sideways one, as sums of bones.
 _AXES = np.zeros((2, bones.N_BONES))
@@ -89,7 +87,7 @@ class OneLevelClusters:
         from ..mixture.estimators import GeodesicMixture
 
         mixture = GeodesicMixture(
-            _POSE_SPACE, size, max_iter=15, tol=0.02, random_state=rng, shrinkage="oas",
+            bones.POSE_SPACE, size, max_iter=15, tol=0.02, random_state=rng, shrinkage="oas",
             progress=progress,
         )  # fmt: skip
         return cls(mixture.fit(poses.reshape(len(poses), -1)[:8000]).components_)
@@ -109,7 +107,7 @@ Clusters = TwoLevelClusters | OneLevelClusters
 
 def clusters_from_arrays(arrays: Mapping[str, Array]) -> Clusters:
     if "metric" not in arrays:
-        return OneLevelClusters(Components.from_arrays(_POSE_SPACE, arrays))
+        return OneLevelClusters(Components.from_arrays(bones.POSE_SPACE, arrays))
     cells = Cells.from_arrays(arrays, bones.N_BONES)
     prototypes = checked(arrays, "prototypes", (-1, 3 * bones.N_BONES))
     return TwoLevelClusters(cells, checked(arrays, "metric", cells.centres.shape), prototypes)

@@ -40,7 +40,7 @@ class EM:
         return self._maximised(shares, centres, None)
 
     def keeping_size(self, moments: Moments, earlier: Moments | None = None) -> Fit:
-        """Plain EM. `earlier` sums up points that are no longer at hand, and still count."""
+        """Plain EM. `earlier` sums up other points, which count as well as these."""
         components = self._components(moments, moments.masses)
         claims = Claims(self.points, components, moments.masses.copy())
         before = -np.inf

@@ -7,11 +7,12 @@ import numpy as np
 
 from ..arrays import Array
 from ..body import joints as j
+from ..body.bones import POSE_SPACE
 from ..body.level import random_tilts
 from ..detection.assembly import assembled, links_of
 from ..detection.candidates import Candidate, candidates_in
 from ..detection.forest import Forest
-from ..detection.likelihood import POSE_SPACE, PoseLikelihood, poses_of
+from ..detection.likelihood import PoseLikelihood, poses_of
 from ..detection.model import N_HIDDEN, Judge
 from ..detection.parse import Terms, best_parse, features_of, terms_of
 from ..detection.parts import N_FEATURES, describe
