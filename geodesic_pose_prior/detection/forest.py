@@ -60,7 +60,7 @@ class Forest:
         self, view: View, pixels: Array, distance: float = 0.0, trees: int | None = None
     ) -> Answers:
         """`pixels` are rows and columns. Their places count from `distance` along the axis."""
-        records, points = described(view, pixels, 0, distance)
+        records, points = described(view, pixels, distance)
         leaves, shares = _answers(
             view.depth[None], records, self.nodes, self.roots[:trees], self.cap, self.shares
         )
@@ -113,14 +113,14 @@ class Forest:
 
 
 @kernel
-def described(view: View, pixels: Array, image: int, distance: float) -> tuple[Array, Array]:
+def described(view: View, pixels: Array, distance: float) -> tuple[Array, Array]:
     """Pixels as `PIXEL` records, and as points (n, 3) in metres."""
     records, points = np.empty(len(pixels), PIXEL), np.empty((len(pixels), 3), np.float32)
     for index in range(len(pixels)):
         row, column, record = pixels[index, 0], pixels[index, 1], records[index]
         depth = view.depth[row, column]
         x, y, z = point_at(view, row, column, depth)
-        record.image, record.row, record.column = image, row + 0.5, column + 0.5
+        record.image, record.row, record.column = 0, row + 0.5, column + 0.5
         record.scale, record.depth = view.focal / depth, depth
         record.x, record.y, record.z = 1000 * x, 1000 * y, 1000 * (z - distance)
         points[index, 0], points[index, 1], points[index, 2] = x, y, z

@@ -148,9 +148,10 @@ def _judges(run: Run, _: int) -> None:
     count = max(round(_CASES * run.effort**0.7), 40)
     shots = islice(Corpus(run.corpus).shots(rng, _REAL_SHARE, kept_back=True), count)
     cases = list(islice(cases_of(shots, rng, *forests), count))
+    prior = _read_prior(run)
     arrays: dict[str, np.ndarray] = {}
     for name in PART_SCORES:
-        arrays |= nested(name, fit_judge(cases, name, _read_prior(run), rng)._asdict())
+        arrays |= nested(name, fit_judge(cases, name, prior, rng)._asdict())
     _STEP.write(run.judges, arrays)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..body import joints as j
+from ..body.level import OPTICAL_UP
 from ..depth.view import NO_READING
 from ..detection.candidates import NO_HINTS, Scene, scene_of
 from ..detection.crop import coarse_pixels, cut_out, fine_pixels
@@ -32,7 +33,7 @@ class Example(NamedTuple):
 
 def looked_at(shot: Shot, rng: np.random.Generator) -> tuple[Scene, Truth]:
     """As a detector would, which is not told of the camera's pitch."""
-    scene = scene_of(shot.frame, np.array([0.0, -1, 0]), use_planes=rng.random() < 0.95)
+    scene = scene_of(shot.frame, np.array(OPTICAL_UP), use_planes=rng.random() < 0.95)
     return scene, truth_of(shot, scene)
 
 
@@ -43,7 +44,7 @@ def room_examples(shots: Iterator[Shot], rng: np.random.Generator) -> Iterator[E
         pixels = rng.permutation(scene.pixels)
         owners = truth.owners[pixels[:, 0], pixels[:, 1]]
         kept = (owners >= 0) | (np.cumsum(owners < 0) < _ROOM_PIXELS)
-        (records, points), owners = described(scene.view, pixels[kept], 0, 0.0), owners[kept]
+        (records, points), owners = described(scene.view, pixels[kept], 0.0), owners[kept]
         labels = np.zeros(len(owners), np.int8)
         for person, joints in enumerate(truth.joints):
             labels[owners == person] = COARSE[parts_of(points[owners == person], joints)]
@@ -77,7 +78,7 @@ def _crop(
     crop = cut_out(scene.view, torso, up)
     depth, distance = crop.view.depth, crop.distance
     pixels = fine_pixels(depth, distance, coarse_pixels(depth, distance))
-    records, points = described(crop.view, pixels, 0, crop.distance)
+    records, points = described(crop.view, pixels, crop.distance)
     labels, people = np.zeros(len(pixels), np.int8), [] if person is None else [person]
     targets = truth.joints[people] @ crop.axes.T
     if person is not None:
