@@ -5,11 +5,13 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Reordering lets sums use SIMD. NaN marks missing data, so its handling must stay exact.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
+_OPTIONS = {"fastmath": _FAST_MATH, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
@@ -18,9 +20,12 @@ def kernel(function: Function) -> Function:
     Do not use numba's `guvectorize` instead: when two nodes fill its cache at once, later starts
     crash.
     """
-    return cast(
-        Function, numba.njit(cache=True, fastmath=_FAST_MATH, error_model="numpy")(function)
-    )
+    return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+
+
+def subkernel(function: Function) -> Function:
+    """A part of kernels. It compiles sooner, since Python can call only its plain form."""
+    return cast(Function, register_jitable(**_OPTIONS)(function))
 
 
 class CompilerWatch(event.Listener):

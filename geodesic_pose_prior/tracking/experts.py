@@ -7,21 +7,26 @@ import numpy as np
 
 from ..arrays import Array
 from ..body.bones import N_BONES
-from ..compiled import kernel
+from ..compiled import kernel, subkernel
 from ..geometry import Sphere
 from ..mixture import Components
 from .layout import COORDINATES, GIVEN, HORIZON, POSE, STATE
-from .linear import add_scaled, cholesky, dot, solve_lower, submatrix
+from .linear import add_scaled, cholesky, dot, solve_lower
 from .stance import Stance, deviation, pose_slopes, stance_of, turn
 
 # Real motion has heavier tails than a Gaussian, so experts are compared as Student densities.
 _DEGREES_OF_FREEDOM = 20.0
 _TEMPERATURE = 4.5  # Softens their contest, whose 63 coordinates are far from independent.
 _DOUBT = 0.8  # Hidden coordinates are marginalised only this far, since their estimate still tells.
+_AGILITY = 4.0  # The prior is learned from smoothed motion, which understates surprises.
+_RESTLESSNESS = 0.02  # Metres a second, gained each root second in any direction.
 
 
 class Experts(NamedTuple):
-    """The last four fields follow from `covariances`, by `condition`."""
+    """The last four fields follow from `covariances`, by `condition`.
+
+    Those are read each frame, so they are in single precision.
+    """
 
     weights: Array  # (K,)
     frames: Array  # (K, 12, 3, 3): the tangent space of each bone.
@@ -44,7 +49,7 @@ def conditioned(weights: Array, frames: Array, centres: Array, covariances: Arra
     shapes = (GIVEN, GIVEN), (), (GIVEN, COORDINATES), (COORDINATES, COORDINATES)
     experts = Experts(
         *(np.ascontiguousarray(part) for part in (weights, frames, centres, covariances)),
-        *(np.empty((len(weights), *shape)) for shape in shapes),
+        *(np.empty((len(weights), *shape), np.float32) for shape in shapes),
     )
     for index in range(len(weights)):
         condition(experts, index)
@@ -55,89 +60,122 @@ def conditioned(weights: Array, frames: Array, centres: Array, covariances: Arra
 def condition(experts: Experts, index: int) -> None:
     """Derive one expert's regression from its covariance."""
     factor = cholesky(experts.covariances[index])
-    whitener = np.eye(GIVEN)
-    solve_lower(factor[:GIVEN, :GIVEN].copy(), whitener)
-    cross, rest = factor[GIVEN:, :GIVEN].copy(), factor[GIVEN:, GIVEN:].copy()
-    np.dot(whitener.T, whitener, experts.precisions[index])
-    np.dot(whitener.T, cross.T, experts.gains[index])
-    np.dot(rest, rest.T, experts.residuals[index])
-    experts.log_volumes[index] = 0.0
+    whitener = np.zeros((GIVEN, GIVEN + 1))  # In whole SIMD registers.
     for axis in range(GIVEN):
-        experts.log_volumes[index] += math.log(factor[axis, axis])
+        whitener[axis, axis] = 1.0
+    solve_lower(factor, whitener)
+    single = _single(whitener[:, :GIVEN])
+    cross, rest = _single(factor[GIVEN:, :GIVEN]), _single(factor[GIVEN:, GIVEN:])
+    np.dot(single.T, single, experts.precisions[index])
+    np.dot(single.T, cross.T, experts.gains[index])
+    np.dot(rest, rest.T, experts.residuals[index])
+    volume = 0.0
+    for axis in range(GIVEN):
+        volume += math.log(factor[axis, axis])
+    experts.log_volumes[index] = volume
 
 
-@kernel
-def responsibilities(experts: Experts, state: Array, hidden: Array, asked: Array) -> Array:
-    """Each `asked` expert's share of a state, whose `hidden` coordinates are marginalised."""
-    stance, shares = stance_of(state), np.full(len(asked), -np.inf)
-    for index in np.flatnonzero(asked):
+@subkernel
+def responsibilities(experts: Experts, stance: Stance, hidden: Array, asked: Array) -> Array:
+    """Each `asked` expert's share of a stance, whose `hidden` coordinates are marginalised."""
+    shares, best, total = np.zeros(len(asked)), -np.inf, 0.0
+    for index in range(len(asked)):
+        if not asked[index]:
+            continue
         offset = deviation(stance, experts.frames[index], experts.centres[index])
-        squared, volume = (
-            dot(offset, experts.precisions[index] @ offset),
-            experts.log_volumes[index],
-        )
+        pulls = experts.precisions[index] @ offset
+        squared, volume = dot(offset, pulls), float(experts.log_volumes[index])
         if len(hidden):
-            factor, misses = _hidden_misses(experts.precisions[index], offset, hidden)
+            factor, misses = _hidden_misses(experts.precisions[index], pulls, hidden)
             squared -= _DOUBT * dot(misses, misses)
             for axis in range(len(hidden)):
                 volume += _DOUBT * math.log(factor[axis, axis])
         tail = (GIVEN + _DEGREES_OF_FREEDOM) / 2 * math.log1p(max(squared, 0) / _DEGREES_OF_FREEDOM)
         shares[index] = math.log(experts.weights[index] + 1e-30) - (volume + tail) / _TEMPERATURE
-    shares = np.exp(shares - shares.max())
-    return shares / shares.sum()
+        best = max(best, shares[index])
+    for index in range(len(asked)):
+        shares[index] = math.exp(shares[index] - best) if asked[index] else 0.0
+        total += shares[index]
+    for index in range(len(asked)):
+        shares[index] /= total
+    return shares
 
 
 @kernel
-def dynamics(experts: Experts, state: Array, shares: Array) -> tuple[Array, Array, Array]:
-    """The expected acceleration (39,), its Jacobian (39, 78) and its noise's spectral density."""
+def dynamics(
+    experts: Experts, state: Array, shares: Array, acceleration: Array, slopes: Array, noise: Array
+) -> None:
+    """Set the expected `acceleration` (39,), its gradient (78, 39) and its noise's density."""
     stance = stance_of(state)
-    acceleration, slopes = np.zeros(COORDINATES), np.zeros((STATE, COORDINATES))
-    noise = np.zeros((COORDINATES, COORDINATES))
-    for index in np.flatnonzero(shares):
+    acceleration.fill(0.0)
+    slopes.fill(0.0)
+    noise.fill(0.0)
+    for index in range(len(shares)):
+        if shares[index] == 0:
+            continue
         # A steady acceleration a changes the mean velocity over the horizon by a * HORIZON / 2.
         gains, rate = experts.gains[index], shares[index] * 2 / HORIZON
         offset = deviation(stance, experts.frames[index], experts.centres[index])
         add_scaled(acceleration, rate, experts.centres[index, GIVEN:])
         add_scaled(acceleration, rate, offset @ gains)
         by_position = pose_slopes(stance, experts.frames[index]).T @ gains[:POSE]
-        add_scaled(slopes[:COORDINATES].reshape(-1), rate, by_position.reshape(-1))
-        add_scaled(slopes[COORDINATES:].reshape(-1), rate, gains[POSE:].reshape(-1))
-        add_scaled(noise.reshape(-1), 1.5 * rate, experts.residuals[index].reshape(-1))
+        add_scaled(slopes.ravel(), rate, by_position.ravel())
+        add_scaled(slopes[COORDINATES:].ravel(), rate, gains[POSE:].ravel())
+        add_scaled(noise.ravel(), 1.5 * _AGILITY * rate, experts.residuals[index].ravel())
+    for axis in range(COORDINATES):
+        noise[axis, axis] += _RESTLESSNESS**2
     turn(acceleration, stance.cos, stance.sin)
-    return acceleration, _turned_transpose(slopes, stance), _turned_transpose(noise, stance)
+    _turn_both_sides(slopes, stance.cos, stance.sin)
+    _turn_both_sides(noise, stance.cos, stance.sin)
 
 
-@kernel
-def expectation(experts: Experts, index: int, state: Array, hidden: Array) -> tuple[Array, Array]:
+@subkernel
+def expectation(
+    experts: Experts, index: int, state: Array, hidden: Array, trust: float
+) -> tuple[Array, Array]:
     """Where one expert expects the `hidden` coordinates, as a measurement for `kalman.observe`."""
-    stance = stance_of(state)
+    stance, precision = stance_of(state), experts.precisions[index]
     offset = deviation(stance, experts.frames[index], experts.centres[index])
-    factor, misses = _hidden_misses(experts.precisions[index], offset, hidden)
+    factor, misses = _hidden_misses(precision, precision @ offset, hidden)
     by_position = pose_slopes(stance, experts.frames[index])
     slopes = np.zeros((len(hidden), STATE))
     for row, axis in enumerate(hidden):
+        misses[row] *= trust
         if axis < POSE:
-            add_scaled(slopes[row, :COORDINATES], 1.0, by_position[axis])
+            add_scaled(slopes[row], trust, by_position[axis])
         else:
-            slopes[row, COORDINATES + axis - POSE] = 1.0
-    turn(slopes.reshape(-1), stance.cos, stance.sin)
+            slopes[row, COORDINATES + axis - POSE] = trust
+    turn(slopes.ravel(), stance.cos, stance.sin)
     return factor.T @ slopes, misses
 
 
-@kernel
-def _hidden_misses(precision: Array, offset: Array, hidden: Array) -> tuple[Array, Array]:
+@subkernel
+def _hidden_misses(precision: Array, pulls: Array, hidden: Array) -> tuple[Array, Array]:
     """The factor of the hidden coordinates' conditional precision, and their whitened miss."""
-    factor, misses = cholesky(submatrix(precision, hidden)), np.empty((len(hidden), 1))
-    for row, axis in enumerate(hidden):
-        misses[row, 0] = -dot(precision[axis], offset)
-    solve_lower(factor, misses)
-    return factor, misses.reshape(-1)
+    conditional, misses = np.empty((len(hidden), len(hidden))), np.empty(len(hidden))
+    for row in range(len(hidden)):
+        for column in range(row + 1):
+            conditional[row, column] = precision[hidden[row], hidden[column]]
+    factor = cholesky(conditional)
+    for row in range(len(hidden)):
+        misses[row] = -(pulls[hidden[row]] + dot(misses[:row], factor[row])) / factor[row, row]
+    return factor, misses
 
 
-@kernel
-def _turned_transpose(matrix: Array, stance: Stance) -> Array:
-    """Transpose, and turn both sides from the heading's frame back to the level one."""
-    turn(matrix.reshape(-1), stance.cos, stance.sin)
-    result = matrix.T.copy()
-    turn(result.reshape(-1), stance.cos, stance.sin)
+@subkernel
+def _turn_both_sides(matrix: Array, cos: float, sin: float) -> None:
+    """From the heading's frame back to the level one."""
+    turn(matrix.ravel(), cos, sin)
+    for row in range(0, len(matrix), 3):
+        for column in range(COORDINATES):
+            x, y = matrix[row, column], matrix[row + 1, column]
+            matrix[row, column], matrix[row + 1, column] = cos * x - sin * y, sin * x + cos * y
+
+
+@subkernel
+def _single(matrix: Array) -> Array:
+    result = np.empty(matrix.shape, np.float32)
+    for row in range(matrix.shape[0]):
+        for column in range(matrix.shape[1]):
+            result[row, column] = matrix[row, column]
     return result

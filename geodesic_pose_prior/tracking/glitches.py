@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array
-from ..compiled import kernel
+from ..compiled import subkernel
 from .layout import COORDINATES, LIMBS, N_JOINTS
 from .linear import distance, dot
 from .screening import Sighting
@@ -46,7 +46,7 @@ def note_absence(history: JointHistory, dt: float) -> None:
     history.unseen_for[:] += dt
 
 
-@kernel
+@subkernel
 def judge(
     history: JointHistory,
     sighting: Sighting,
@@ -56,7 +56,10 @@ def judge(
     dt: float,
 ) -> Array:
     """Set each joint's status. Returns the metres by which each is now taken to have jumped."""
-    expected, velocities = mean[:COORDINATES].reshape(-1, 3), mean[COORDINATES:].reshape(-1, 3)
+    expected, velocities = (
+        mean[:COORDINATES].reshape((N_JOINTS, 3)),
+        mean[COORDINATES:].reshape((N_JOINTS, 3)),
+    )
     status, rejected_for, jumps = history.status, history.rejected_for, np.zeros(N_JOINTS)
     for joint in range(N_JOINTS - 1, -1, -1):  # Wrists and ankles come before their parents.
         report, velocity = sighting.positions[joint], velocities[joint]
@@ -89,7 +92,7 @@ def judge(
     return jumps
 
 
-@kernel
+@subkernel
 def _is_glitch(
     history: JointHistory, joint: int, report: Array, expected: Array, velocity: Array,
     gate: float, dt: float,
@@ -113,14 +116,14 @@ def _is_glitch(
     return miss > 0.8 * gate and not jumped_back
 
 
-@kernel
+@subkernel
 def _strides_on(report: Array, last: Array, velocity: Array, gate: float) -> bool:
     """Whether a report has gone a further `gate`, in much the direction of `velocity`."""
     step, along = distance(report, last), dot(report, velocity) - dot(last, velocity)
     return step > gate and along > 0.7 * step * math.sqrt(dot(velocity, velocity))
 
 
-@kernel
+@subkernel
 def _jump(report: Array, last: Array, velocity: Array, dt: float) -> float:
     """How far a report is from going on at `velocity`, from stopping dead, or from between."""
     along = dot(report, velocity) - dot(last, velocity)

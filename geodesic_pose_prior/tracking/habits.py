@@ -5,6 +5,7 @@ import numpy as np
 from ..arrays import Array
 from ..compiled import kernel
 from .experts import Experts, condition
+from .glitches import MEASURED
 from .layout import COORDINATES, HORIZON, N_JOINTS, SAMPLE
 from .linear import add_scaled
 from .samples import REACH, motion_at
@@ -46,22 +47,22 @@ class Habits:
         """The positions jump here, so no sample may span this time."""
         self._steady_since = time
 
-    def record(self, time: float, positions: Array, n_unseen: int, shares: Array) -> None:
+    def record(
+        self, time: float, reported: Array, estimated: Array, status: Array, shares: Array
+    ) -> None:
         gap = time - self._times[self._newest]
         if gap < (HORIZON + 2 * REACH) / (_FRAMES - 1):
             return
         if gap > REACH:
             self.interrupt(time)
         slot = self._newest = (self._newest + 1) % _FRAMES
-        self._times[slot], self._positions[slot] = time, positions
-        self._unseen[slot], self._shares[slot] = n_unseen, shares
+        self._times[slot], self._shares[slot] = time, shares
+        self._unseen[slot] = _complete(self._positions[slot], reported, estimated, status)
 
         sample_time = time - HORIZON - 0.1
         if time - self._learned_at >= _INTERVAL and sample_time - REACH >= self._steady_since:
             seconds, self._learned_at = min(time - self._learned_at, 2 * _INTERVAL), time
-            weights = (
-                _sample_weights(self._times, self._unseen, self._shares, sample_time) * seconds
-            )
+            weights = _sample_weights(self._times, self._unseen, self._shares, sample_time, seconds)
             sample = motion_at(self._times, self._positions, sample_time).ravel()
             _learn(self.experts, self._prior, self._experience, weights, sample)
             self._unconditioned += weights
@@ -77,15 +78,32 @@ class Habits:
 
 
 @kernel
-def _sample_weights(times: Array, unseen: Array, shares: Array, time: float) -> Array:
-    """The experts' shares at `time`; nothing if too many joints since were only inferred."""
+def _complete(positions: Array, reported: Array, estimated: Array, status: Array) -> int:
+    """Set `positions` to the reports that were believed, and count the estimates that fill in."""
+    n_unseen = 0
+    for joint in range(N_JOINTS):
+        source = reported if status[joint] == MEASURED else estimated
+        n_unseen += status[joint] != MEASURED
+        for axis in range(3):
+            positions[3 * joint + axis] = source[joint, axis]
+    return n_unseen
+
+
+@kernel
+def _sample_weights(
+    times: Array, unseen: Array, shares: Array, time: float, seconds: float
+) -> Array:
+    """The experts' shares of `seconds` at `time`; nothing if too many joints since were only inferred."""
     nearest, frames, total = 0, 0, 0.0
     for slot in range(len(times)):
         if times[slot] >= time - REACH:
             frames, total = frames + 1, total + unseen[slot]
         if abs(times[slot] - time) < abs(times[nearest] - time):
             nearest = slot
-    return shares[nearest] * (1.0 if total <= _MAX_UNSEEN_SHARE * N_JOINTS * frames else 0.0)
+    weights = np.zeros(shares.shape[1])
+    if total <= _MAX_UNSEEN_SHARE * N_JOINTS * frames:
+        add_scaled(weights, seconds, shares[nearest])
+    return weights
 
 
 @kernel
@@ -93,17 +111,20 @@ def _learn(
     experts: Experts, prior: Experts, experience: Array, weights: Array, sample: Array
 ) -> None:
     stance = stance_of(sample)
-    for index in np.flatnonzero(weights):
+    for index in range(len(weights)):
+        if weights[index] == 0:
+            continue
         if experience[index] == 0:
-            for row, column in np.ndindex(SAMPLE, SAMPLE):
-                experts.covariances[index, row, column] = prior.covariances[index, row, column]
+            for row in range(SAMPLE):
+                for column in range(row + 1):  # Conditioning reads the lower triangle alone.
+                    experts.covariances[index, row, column] = prior.covariances[index, row, column]
         experience[index] = min(experience[index] + weights[index], _MEMORY)
         step = weights[index] / (experience[index] + _PRIOR_WORTH)
         # What is forgotten goes back to the prior, so a person who keeps still can still move.
         renewal = step * _PRIOR_WORTH / (_PRIOR_WORTH + _MEMORY) * (experience[index] >= _MEMORY)
         offset = deviation(stance, experts.frames[index], experts.centres[index])
         add_scaled(experts.centres[index], step, offset)
-        for row in range(SAMPLE):  # Conditioning reads the lower triangle alone.
+        for row in range(SAMPLE):
             own, usual = experts.covariances[index, row], prior.covariances[index, row]
             for column in range(row + 1):
                 moment = own[column] + step * offset[row] * offset[column]

@@ -3,23 +3,25 @@
 import numpy as np
 
 from ..arrays import Array
-from ..compiled import kernel
+from ..compiled import kernel, subkernel
 from .layout import COORDINATES, STATE
-from .linear import add_scaled, cholesky, solve_lower, submatrix
+from .linear import cholesky, dot, solve_lower
+
+_WIDTH = STATE + 2  # Room for a miss, in whole SIMD registers.
 
 
 @kernel
 def predict(
     mean: Array, covariance: Array, dt: float, acceleration: Array, slopes: Array, noise: Array
 ) -> None:
-    """`slopes` (39, 78) is the acceleration's Jacobian, and `noise` its spectral density."""
+    """`slopes` (78, 39) is the acceleration's gradient, and `noise` its spectral density."""
     n, half = COORDINATES, dt * dt / 2
     for index in range(n):
         mean[index] += dt * mean[n + index] + half * acceleration[index]
         mean[n + index] += dt * acceleration[index]
-    # F P F' + Q, where F = [[1, dt], [0, 1]] + [[half], [dt]] slopes, block by block.
-    pushes = slopes @ covariance
-    pushed = pushes @ slopes.T
+    # F P F' + Q, where F = [[1, dt], [0, 1]] + [[half], [dt]] slopes', block by block.
+    pushes = slopes.T @ covariance
+    pushed = pushes @ slopes
     for i in range(n):
         for j in range(i + 1):
             xx, xv = covariance[i, j], covariance[i, n + j]
@@ -37,37 +39,50 @@ def predict(
             covariance[n + i, n + j] = covariance[n + j, n + i] = vv
 
 
-@kernel
+@subkernel
 def observe_joints(mean: Array, covariance: Array, positions: Array, noise: Array) -> None:
     """Measure each joint whose part of `noise` (39, 39) is not zero."""
-    seen = np.array([index for index in range(COORDINATES) if noise[index, index] > 0])
-    spread, cross = submatrix(covariance, seen), np.empty((len(seen), STATE))
-    misses = np.empty((len(seen), 1))
-    for row, index in enumerate(seen):
-        for column, other in enumerate(seen):
-            spread[row, column] += noise[index, other]
-        misses[row, 0] = positions[index // 3, index % 3] - mean[index]
+    seen, count = np.empty(COORDINATES, np.uint64), 0
+    for index in range(COORDINATES):
+        seen[count] = index
+        count += noise[index, index] > 0
+    spread, cross = np.empty((count, count)), np.zeros((count, _WIDTH))
+    for row in range(count):
+        index = np.int64(seen[row])
+        for column in range(row + 1):
+            spread[row, column] = covariance[index, seen[column]] + noise[index, seen[column]]
         for column in range(STATE):
             cross[row, column] = covariance[index, column]
-    _correct(mean, covariance, cross, spread, misses)
+        cross[row, STATE] = positions[index // 3, index % 3] - mean[index]
+    _correct(mean, covariance, cross, spread)
 
 
-@kernel
+@subkernel
 def observe(mean: Array, covariance: Array, rows: Array, misses: Array) -> None:
-    """Measure that `rows @ state` is larger by `misses`, each with variance one."""
-    cross = rows @ covariance
-    spread = cross @ rows.T
-    for row in range(len(rows)):
-        spread[row, row] += 1.0
-    _correct(mean, covariance, cross, spread, misses.copy().reshape(-1, 1))
+    """Measure that `rows @ state` is larger by `misses`, each with variance one.
+
+    `rows` may end after the positions.
+    """
+    count, width = rows.shape
+    products = rows @ covariance[:width]
+    spread, cross = np.empty((count, count)), np.zeros((count, _WIDTH))
+    for row in range(count):
+        for column in range(row + 1):
+            spread[row, column] = dot(rows[row], products[column]) + (row == column)
+        for column in range(STATE):
+            cross[row, column] = products[row, column]
+        cross[row, STATE] = misses[row]
+    _correct(mean, covariance, cross, spread)
 
 
-@kernel
-def _correct(mean: Array, covariance: Array, cross: Array, spread: Array, misses: Array) -> None:
+@subkernel
+def _correct(mean: Array, covariance: Array, cross: Array, spread: Array) -> None:
+    """`cross` has each measurement's covariance with the state, and then its miss."""
     if not len(cross):
         return
-    factor = cholesky(spread)
-    solve_lower(factor, cross)
-    solve_lower(factor, misses)
-    add_scaled(mean, 1.0, misses.reshape(-1) @ cross)
-    add_scaled(covariance.reshape(-1), -1.0, (cross.T @ cross).reshape(-1))
+    solve_lower(cholesky(spread), cross)
+    explained = cross.T @ cross
+    for row in range(STATE):
+        mean[row] += explained[STATE, row]
+        for column in range(STATE):
+            covariance[row, column] -= explained[row, column]

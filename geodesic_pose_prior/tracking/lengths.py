@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from ..arrays import Array
-from ..compiled import kernel
+from ..compiled import subkernel
 from . import kalman
-from .layout import N_JOINTS, STATE, TO_BONES
+from .layout import COORDINATES, N_JOINTS, TO_BONES
 from .stance import stance_of, turn
 
 _LEARNING_TIME = 2.0
@@ -16,31 +16,22 @@ _SEEN_DEVIATION = 0.0018
 _HIDDEN_DEVIATION = 0.008
 
 
-class Lengths:
-    def __init__(self, first: Array) -> None:
-        self._lengths, self._age = first, 0.0
-
-    def hold(self, mean: Array, covariance: Array, hidden_bones: Array, dt: float) -> None:
-        """Learn from the state's seen bones, and draw all its bones towards their lengths."""
-        self._age += dt
-        step = dt / min(self._age, _LEARNING_TIME + dt)
-        rows, misses = _learn_and_compare(self._lengths, mean, hidden_bones, step, dt)
-        kalman.observe(mean, covariance, rows, misses)
-
-
-@kernel
-def _learn_and_compare(
-    lengths: Array, state: Array, hidden_bones: Array, step: float, dt: float
-) -> tuple[Array, Array]:
-    stance = stance_of(state)
-    rows, misses = np.zeros((len(lengths), STATE)), np.empty(len(lengths))
+@subkernel
+def hold_lengths(
+    lengths: Array, mean: Array, covariance: Array, hidden_bones: Array, age: float, dt: float
+) -> None:
+    """Learn from the state's seen bones, and draw all its bones towards their `lengths`."""
+    step = dt / min(age, _LEARNING_TIME + dt)
+    stance = stance_of(mean)
+    rows, misses = np.empty((len(lengths), COORDINATES)), np.empty(len(lengths))
     for bone in range(len(lengths)):
         if not hidden_bones[bone]:
             lengths[bone] += step * (stance.lengths[bone] - lengths[bone])
         trust = math.sqrt(dt) / (_HIDDEN_DEVIATION if hidden_bones[bone] else _SEEN_DEVIATION)
         misses[bone] = trust * (lengths[bone] - stance.lengths[bone])
-        for index in range(3 * N_JOINTS):
-            share = TO_BONES[1 + bone, index // 3]
-            rows[bone, index] = trust * share * stance.directions[bone, index % 3]
-    turn(rows.reshape(-1), stance.cos, stance.sin)
-    return rows, misses
+        for joint in range(N_JOINTS):
+            for axis in range(3):
+                share = TO_BONES[1 + bone, joint]
+                rows[bone, 3 * joint + axis] = trust * share * stance.directions[bone, axis]
+    turn(rows.ravel(), stance.cos, stance.sin)
+    kalman.observe(mean, covariance, rows, misses)

@@ -5,47 +5,58 @@ import math
 import numpy as np
 
 from ..arrays import Array
-from ..compiled import kernel
+from ..compiled import subkernel
 
 
-@kernel
+@subkernel
 def cholesky(matrix: Array) -> Array:
-    """The lower factor. A pivot lost to rounding is held positive, so this cannot fail."""
+    """The lower factor, from the lower triangle. A pivot lost to rounding is held positive."""
     size = len(matrix)
     factor = np.zeros((size, size))
-    for row in range(size):
-        for column in range(row + 1):
+    for column in range(size):  # By columns, so that no sum waits for the one before.
+        scale = 0.0
+        for row in range(column, size):
             rest = matrix[row, column]
             for inner in range(column):
                 rest -= factor[row, inner] * factor[column, inner]
-            if column < row:
-                factor[row, column] = rest / factor[column, column]
-            else:
-                factor[row, row] = math.sqrt(max(rest, 1e-12 * abs(matrix[row, row]), 1e-30))
+            if row == column:
+                rest = max(rest, 1e-12 * abs(matrix[row, row]), 1e-30)
+                scale = 1 / math.sqrt(rest)
+            factor[row, column] = scale * rest
     return factor
 
 
-@kernel
+@subkernel
 def solve_lower(factor: Array, rows: Array) -> None:
     """Replace `rows` by factor^-1 rows."""
     rest = np.empty(rows.shape[1])
-    for row in range(len(factor)):
+    for row in range(len(rows)):
         for column in range(len(rest)):
             rest[column] = rows[row, column]
-        for earlier in range(row):
+        for first in range(0, row - 3, 4):  # Four at a time, which saves loads and stores.
+            a, b = factor[row, first], factor[row, first + 1]
+            c, d = factor[row, first + 2], factor[row, first + 3]
+            for column in range(len(rest)):
+                rest[column] -= (
+                    a * rows[first, column]
+                    + b * rows[first + 1, column]
+                    + (c * rows[first + 2, column] + d * rows[first + 3, column])
+                )
+        for earlier in range(row - row % 4, row):
             for column in range(len(rest)):
                 rest[column] -= factor[row, earlier] * rows[earlier, column]
+        scale = 1 / factor[row, row]
         for column in range(len(rest)):
-            rows[row, column] = rest[column] / factor[row, row]
+            rows[row, column] = scale * rest[column]
 
 
-@kernel
+@subkernel
 def add_scaled(target: Array, scale: float, source: Array) -> None:
-    for index in range(len(target)):
+    for index in range(len(source)):
         target[index] += scale * source[index]
 
 
-@kernel
+@subkernel
 def dot(a: Array, b: Array) -> float:
     total = 0.0
     for index in range(len(a)):
@@ -53,16 +64,7 @@ def dot(a: Array, b: Array) -> float:
     return total
 
 
-@kernel
+@subkernel
 def distance(a: Array, b: Array) -> float:
     """Between two points of three numbers."""
     return math.sqrt((a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2 + (a[2] - b[2]) ** 2)
-
-
-@kernel
-def submatrix(matrix: Array, indices: Array) -> Array:
-    result = np.empty((len(indices), len(indices)))
-    for row in range(len(indices)):
-        for column in range(len(indices)):
-            result[row, column] = matrix[indices[row], indices[column]]
-    return result

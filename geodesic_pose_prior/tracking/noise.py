@@ -1,11 +1,12 @@
 """The sensor's noise, learned online: a level for each joint, and how joints tremble together."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Array
-from ..compiled import kernel
+from ..compiled import subkernel
 from .glitches import MEASURED
 from .layout import COORDINATES, N_JOINTS
 from .linear import dot
@@ -22,27 +23,28 @@ _TAIL = 4.0  # Degrees of freedom of the Student noise.
 _FIRST_LEVEL = 0.005
 
 
-class Noise:
-    """`levels` is each joint's variance along one axis, in square metres."""
-
-    def __init__(self, time: float) -> None:
-        self.levels = np.full(N_JOINTS, _FIRST_LEVEL**2)
-        self._shape = np.eye(COORDINATES)
-        self._times = np.array([time, -np.inf, -np.inf, -np.inf])
-        self._reports = np.full((4, COORDINATES), np.nan)
-
-    def learn(self, time: float, sighting: Sighting, steady: Array) -> None:
-        """`steady` marks the joints that were measured, and did not jump."""
-        sample = _sample(self._times, self._reports, time, sighting.positions, steady)
-        if (dt := (time - self._times[3]) / 3) < REACH:
-            _average(self.levels, self._shape, sample, dt / _LEVEL_TIME, dt / _SHAPE_TIME)
-
-    def covariance(self, sighting: Sighting, status: Array, mean: Array, spread: Array) -> Array:
-        """(39, 39), of a sighting. It is larger for outliers, and zero for joints not measured."""
-        return _covariance(self.levels, self._shape, sighting, status, mean, spread)
+class Noise(NamedTuple):
+    levels: Array  # Each joint's variance along one axis, in square metres.
+    shape: Array  # (39, 39): how the coordinates tremble together.
+    times: Array  # Of the last four reports, newest first.
+    reports: Array
 
 
-@kernel
+def first_noise(time: float) -> Noise:
+    levels, times = np.full(N_JOINTS, _FIRST_LEVEL**2), np.array([time, *[-np.inf] * 3])
+    return Noise(levels, np.eye(COORDINATES), times, np.full((4, COORDINATES), np.nan))
+
+
+@subkernel
+def learn_noise(noise: Noise, time: float, positions: Array, steady: Array) -> None:
+    """`steady` marks the joints that were measured, and did not jump."""
+    sample = _sample(noise.times, noise.reports, time, positions, steady)
+    dt = (time - noise.times[3]) / 3
+    if dt < REACH:
+        _average(noise.levels, noise.shape, sample, dt / _LEVEL_TIME, dt / _SHAPE_TIME)
+
+
+@subkernel
 def _sample(times: Array, reports: Array, time: float, positions: Array, steady: Array) -> Array:
     """The third difference of the last reports, which a steady acceleration leaves at zero."""
     for age in (3, 2, 1):
@@ -65,7 +67,7 @@ def _sample(times: Array, reports: Array, time: float, positions: Array, steady:
     return sample
 
 
-@kernel
+@subkernel
 def _average(levels: Array, shape: Array, sample: Array, step: float, shape_step: float) -> None:
     standard = np.zeros(COORDINATES)
     for joint in range(N_JOINTS):
@@ -82,10 +84,12 @@ def _average(levels: Array, shape: Array, sample: Array, step: float, shape_step
         shape[row, row] += 0.01 * shape_step  # Keeps it defined for a joint that is long unseen.
 
 
-@kernel
-def _covariance(
-    levels: Array, shape: Array, sighting: Sighting, status: Array, mean: Array, spread: Array
+@subkernel
+def scatter_of(
+    noise: Noise, sighting: Sighting, status: Array, mean: Array, spread: Array
 ) -> Array:
+    """A sighting's covariance (39, 39): larger for outliers, and zero for joints not measured."""
+    levels, shape = noise.levels, noise.shape
     positions, confidence = sighting.positions, sighting.confidence
     round_parts, scales = np.zeros(COORDINATES), np.zeros(COORDINATES)
     for joint in range(N_JOINTS):
@@ -98,8 +102,9 @@ def _covariance(
             expected += (variance + spread[index, index]) / 3
             size += shape[index, index] / 3
         variance *= (_TAIL + squared_miss / expected) / (_TAIL + 3) / confidence[joint] ** 2
-        round_parts[3 * joint : 3 * joint + 3] = (1 - _SHAPE_SHARE) * variance
-        scales[3 * joint : 3 * joint + 3] = math.sqrt(_SHAPE_SHARE * variance / size)
+        for index in range(3 * joint, 3 * joint + 3):
+            round_parts[index] = (1 - _SHAPE_SHARE) * variance
+            scales[index] = math.sqrt(_SHAPE_SHARE * variance / size)
     result = np.empty((COORDINATES, COORDINATES))
     for row in range(COORDINATES):
         for column in range(COORDINATES):

@@ -8,7 +8,7 @@ from ..arrays import Array, unit
 from ..body import bones
 from ..body.joints import mirrored
 from ..body.level import random_tilts
-from ..compiled import kernel
+from ..compiled import kernel, subkernel
 from .layout import COORDINATES, HORIZON, TO_BONES
 
 SMOOTHING = 0.05  # Seconds: the deviation of the Gaussian window.
@@ -65,7 +65,7 @@ def training_rows(motions: Array, count: int, rng: np.random.Generator) -> Array
     return rows[np.isfinite(rows).all(axis=1)]
 
 
-@kernel
+@subkernel
 def _fit_line(times: Array, values: Array, time: float, value: Array, slope: Array) -> None:
     """A straight line through `values` near `time`, by weighted least squares."""
     weights = np.zeros(len(times))

@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Array
 from ..body.bones import INDEPENDENT_JOINTS
 from ..body.joints import MAX_COORDINATE, TRUSTED, Evidence, Skeleton
-from ..compiled import kernel
+from ..compiled import kernel, subkernel
 from .layout import LIMBS, N_JOINTS, TRUNK
 from .linear import distance
 
@@ -68,7 +68,7 @@ def _screen(
     return positions, confidence, refused, company > 0 and trusted >= 3
 
 
-@kernel
+@subkernel
 def _refuse_beyond(limit: float, positions: Array, refused: Array, joint: int, other: int) -> None:
     if distance(positions[joint], positions[other]) > limit:
         positions[joint, :], refused[joint] = np.nan, True

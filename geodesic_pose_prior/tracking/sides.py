@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Array
-from ..compiled import kernel
+from ..compiled import kernel, subkernel
 from .layout import LIMBS, N_JOINTS, OTHER_SIDE, TRUNK
 from .linear import distance
 from .screening import Sighting
@@ -61,7 +61,7 @@ def _best_order(positions: Array, expected: Array) -> tuple[Array, bool]:
     return order, swapped
 
 
-@kernel
+@subkernel
 def _miss(positions: Array, expected: Array, limbs: Array, first_swapped: int) -> float:
     total = 0.0
     for side in range(2):

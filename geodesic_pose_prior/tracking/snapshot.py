@@ -5,7 +5,7 @@ import numpy as np
 from ..arrays import Array
 from ..compiled import kernel
 from .layout import COORDINATES, HORIZON, N_JOINTS, TO_ALL_JOINTS
-from .linear import dot
+from .linear import add_scaled, dot
 
 # Most of a sensor's error is slow, and no filter sees it. It grows with the noise that is seen.
 _BIAS = 0.014  # Metres.
@@ -17,24 +17,20 @@ _LONGEST_WANDER = 6.0
 
 
 @kernel
-def joint_motions(steady: Array, mean: Array, acceleration: Array, level: Array) -> Array:
-    """(3, 15, 3): positions, velocities, and positions at the horizon."""
-    motions = np.empty((3, N_JOINTS, 3))
+def joint_motions(
+    steady: Array, mean: Array, acceleration: Array, level: Array
+) -> tuple[Array, Array, Array]:
+    """Each (15, 3): positions, velocities, and positions at the horizon."""
+    motions = np.zeros((3, len(TO_ALL_JOINTS), 3))
     for index in range(COORDINATES):
-        joint, axis = divmod(index, 3)
         rate = mean[COORDINATES + index] + HORIZON / 2 * acceleration[index]
-        motions[0, joint, axis] = steady[index]
-        motions[1, joint, axis] = steady[COORDINATES + index]
-        motions[2, joint, axis] = mean[index] + HORIZON * rate
-    turned = (motions.reshape(-1, 3) @ level).reshape(3, N_JOINTS, 3)
-    result = np.zeros((3, len(TO_ALL_JOINTS), 3))
-    for joint, source in np.ndindex(TO_ALL_JOINTS.shape):
-        if TO_ALL_JOINTS[joint, source] != 0:
-            for kind, axis in np.ndindex(3, 3):
-                result[kind, joint, axis] += (
-                    TO_ALL_JOINTS[joint, source] * turned[kind, source, axis]
-                )
-    return result
+        values = steady[index], steady[COORDINATES + index], mean[index] + HORIZON * rate
+        for joint in range(len(TO_ALL_JOINTS)):
+            share = TO_ALL_JOINTS[joint, index // 3]
+            for kind in range(3 if share else 0):
+                for axis in range(3):
+                    motions[kind, joint, axis] += share * values[kind] * level[index % 3, axis]
+    return motions[0], motions[1], motions[2]
 
 
 @kernel
@@ -45,18 +41,20 @@ def joint_doubts(
     count, velocities = len(TO_ALL_JOINTS), mean[COORDINATES:]
     wander = _WANDER**2 + _WANDER_PER_SPEED**2 * dot(velocities, velocities) / N_JOINTS
     spreads, statuses = np.zeros((count, 3, 3)), np.zeros(count, np.int64)
-    for joint, source in np.ndindex(TO_ALL_JOINTS.shape):
-        share = TO_ALL_JOINTS[joint, source]
-        if share == 0:
-            continue
-        statuses[joint] = max(statuses[joint], status[source])
+    own = np.empty((3, 3))
+    for source in range(N_JOINTS):
         unmodelled = _BIAS**2 + _BIAS_PER_NOISE * noise[source]
         unmodelled += wander * min(float(unseen_for[source]), _LONGEST_WANDER)
-        for row, column in np.ndindex(3, 3):
-            total = unmodelled * (row == column)
-            for a, b in np.ndindex(3, 3):
-                total += (
-                    level[a, row] * covariance[3 * source + a, 3 * source + b] * level[b, column]
-                )
-            spreads[joint, row, column] += share * total
+        for row in range(3):
+            for column in range(3):
+                total = unmodelled * (row == column)
+                for a in range(3):
+                    for b in range(3):
+                        turned = level[a, row] * level[b, column]
+                        total += turned * covariance[3 * source + a, 3 * source + b]
+                own[row, column] = total
+        for joint in range(count):
+            if TO_ALL_JOINTS[joint, source] != 0:
+                statuses[joint] = max(statuses[joint], status[source])
+                add_scaled(spreads[joint].ravel(), TO_ALL_JOINTS[joint, source], own.ravel())
     return spreads, statuses

@@ -7,10 +7,10 @@ import numpy as np
 
 from ..arrays import Array
 from ..body.bones import N_BONES, heading
-from ..compiled import kernel
+from ..compiled import subkernel
 from ..geometry.sphere import angle_per_sine
 from .layout import N_JOINTS, POSE, TO_BONES
-from .linear import add_scaled, dot
+from .linear import dot
 
 _SHORTEST_BONE = 0.05  # Metres. Bounds how fast a collapsed bone seems to turn.
 
@@ -23,7 +23,7 @@ class Stance(NamedTuple):
     rates: Array  # Whatever follows the positions in the state or sample.
 
 
-@kernel
+@subkernel
 def stance_of(state: Array) -> Stance:
     bones = np.zeros((1 + N_BONES, 3))
     for bone in range(1 + N_BONES):
@@ -38,12 +38,12 @@ def stance_of(state: Array) -> Stance:
         lengths[bone] = math.sqrt(dot(directions[bone], directions[bone]))
         for axis in range(3):
             directions[bone, axis] /= lengths[bone]
-    turn(directions.reshape(-1), cos, -sin)
+    turn(directions.ravel(), cos, -sin)
     turn(rates, cos, -sin)
     return Stance(cos, sin, directions, lengths, rates)
 
 
-@kernel
+@subkernel
 def turn(vectors: Array, cos: float, sin: float) -> None:
     """Rotate a flat run of 3-vectors about the vertical, in place."""
     for start in range(0, len(vectors), 3):
@@ -51,27 +51,27 @@ def turn(vectors: Array, cos: float, sin: float) -> None:
         vectors[start], vectors[start + 1] = cos * x - sin * y, sin * x + cos * y
 
 
-@kernel
+@subkernel
 def deviation(stance: Stance, frames: Array, centre: Array) -> Array:
     """The stance's Log in one component's tangent space, less that component's centre."""
-    result = np.empty(POSE + len(stance.rates))
+    result = np.empty(POSE + len(stance.rates), np.float32)
     for bone in range(N_BONES):
         cosine, first, second = _local(frames, stance.directions, bone)
         scale = angle_per_sine(cosine, first * first + second * second)
-        result[2 * bone], result[2 * bone + 1] = scale * first, scale * second
+        result[2 * bone] = scale * first - centre[2 * bone]
+        result[2 * bone + 1] = scale * second - centre[2 * bone + 1]
     for index in range(len(stance.rates)):
-        result[POSE + index] = stance.rates[index]
-    add_scaled(result, -1.0, centre)
+        result[POSE + index] = stance.rates[index] - centre[POSE + index]
     return result
 
 
-@kernel
+@subkernel
 def pose_slopes(stance: Stance, frames: Array) -> Array:
     """(24, 39): how the pose's tangent coordinates change with the turned joint positions.
 
     A bone's sideways motion is parallel-transported from its direction to the component's mean.
     """
-    slopes = np.zeros((POSE, 3 * N_JOINTS))
+    slopes = np.empty((POSE, 3 * N_JOINTS), np.float32)
     for bone in range(N_BONES):
         local = _local(frames, stance.directions, bone)
         length = max(stance.lengths[bone], _SHORTEST_BONE)
@@ -86,7 +86,7 @@ def pose_slopes(stance: Stance, frames: Array) -> Array:
     return slopes
 
 
-@kernel
+@subkernel
 def _local(frames: Array, directions: Array, bone: int) -> tuple[float, float, float]:
     x, y, z = directions[bone, 0], directions[bone, 1], directions[bone, 2]
     return (

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Array
-from ..compiled import kernel
+from ..compiled import subkernel
 from .layout import COORDINATES, N_JOINTS
 
 _STARTLE = 0.5  # The share of a lasting miss that is taken as movement.
@@ -14,28 +14,17 @@ _ALWAYS = 0.0015  # The share of any miss that is taken as movement.
 _JUMP_TIME = 0.1  # A joint that comes back far from its prediction was also moving otherwise.
 
 
-class Surprises:
-    """Noise and a sensor's own steps outrun the filter for one frame. Movement does it again."""
-
-    def __init__(self) -> None:
-        self._reported = np.full((2, N_JOINTS, 3), np.nan)
-        self._last_dt = 1.0
-
-    def loosen(
-        self, mean: Array, covariance: Array, positions: Array, steady: Array, jumps: Array,
-        noise: Array, dt: float,
-    ) -> None:  # fmt: skip
-        _loosen(
-            mean, covariance, positions, self._reported, steady, jumps, noise, dt, self._last_dt
-        )
-        self._last_dt = dt
+def no_reports() -> Array:
+    """The last two steady reports of each joint, newest first."""
+    return np.full((2, N_JOINTS, 3), np.nan)
 
 
-@kernel
-def _loosen(
+@subkernel
+def loosen(
     mean: Array, covariance: Array, positions: Array, reported: Array, steady: Array, jumps: Array,
     noise: Array, dt: float, last_dt: float,
 ) -> None:  # fmt: skip
+    """Noise and a sensor's own steps outrun the filter for one frame. Movement does it again."""
     slowness = 1 / (1 + (_SLOW_FRAME / dt) ** 6)
     for joint in range(N_JOINTS):
         lasting = squared = 0.0
@@ -60,7 +49,7 @@ def _loosen(
             covariance[rate, rate] += 1.3 * variance / dt**2 + (jumps[joint] / _JUMP_TIME) ** 2
 
 
-@kernel
+@subkernel
 def _beyond(value: float, usual: float) -> float:
     """Rises smoothly from 0 to 1 as `value` passes `usual`."""
     return value**2 / (value**2 + usual**2)
