@@ -47,6 +47,7 @@ setup(
             f"kinect_bridge = {PACKAGE}.ros.programs:kinect_bridge",
             f"pose_tracker = {PACKAGE}.ros.programs:pose_tracker",
             f"key_pose_labeller = {PACKAGE}.ros.programs:key_pose_labeller",
+            f"pose_nodes = {PACKAGE}.ros.programs:pose_nodes",
         ]
     },
 )

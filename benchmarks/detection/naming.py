@@ -64,7 +64,9 @@ class _Pipeline(ExitStack):
         options = "--ros-args", "--log-level", "error", "-p", "source:=depth", "-p", "max_age:=60"
         for name in NODES:
             self.enter_context(
-                running("ros.programs", name, *options, *["-p", f"detector:={model}"] * bool(model))
+                running(
+                    ".ros.programs", name, *options, *["-p", f"detector:={model}"] * bool(model)
+                )
             )
         self._driver, self._stamp, self._answers = None, 1e9, {}
 

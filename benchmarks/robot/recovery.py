@@ -40,7 +40,7 @@ class Rig(ExitStack):
 
     def start(self, name):
         self.processes[name] = self.enter_context(
-            running("ros.programs", name, "--ros-args", "--log-level", "error")
+            running(".ros.programs", name, "--ros-args", "--log-level", "error")
         )
 
     def show(self, pose, rate=30, people=1):
@@ -63,10 +63,6 @@ class Rig(ExitStack):
     def await_label(self, name):
         self.spinner.spin_until(lambda: self.labels and self.labels[-1][0] == name)
 
-    def wait(self, seconds):
-        end = time.time() + seconds
-        self.spinner.spin_until(lambda: time.time() > end)
-
     def _note(self, message):
         for pose in decode_key_poses(message)[:1]:
             self.labels.append(
@@ -86,7 +82,7 @@ def restarts(repeats: int = 3, pause: float = 21):
             for _ in range(repeats):
                 rig.show("t_pose")
                 rig.await_label("t_pose")
-                rig.wait(pause)
+                rig.spinner.spin_for(pause)
                 rig.processes[name].kill()
                 killed = time.time()
                 rig.start(name)
@@ -109,7 +105,7 @@ def flood(seconds: float = 10):
         rig.await_label("t_pose")
         for rate in (30, 300):
             rig.show("t_pose", rate, people=2)
-            rig.wait(seconds)
+            rig.spinner.spin_for(seconds)
             first, second = np.array_split([1e3 * delay for *_, delay in rig.labels], 2)
             rows.append(
                 [

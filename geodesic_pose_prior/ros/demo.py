@@ -66,11 +66,11 @@ def run_demo(on_event: Callable[[float, KeyPose], None], depth_only: bool) -> li
         watcher = Watcher(on_event)
         spinner = Spinner(watcher)
         programs = {
-            name: stack.enter_context(running("ros.programs", name, *quiet, *source))
+            name: stack.enter_context(running(".ros.programs", name, *quiet, *source))
             for name in NODES
         }
         simulate = running(
-            "cli", "simulate", "--namespace", "/", "--wait", *["--depth-only"] * depth_only, *quiet
+            ".cli", "simulate", "--namespace", "/", "--wait", *["--depth-only"] * depth_only, *quiet
         )
         programs["the simulator"] = stack.enter_context(simulate)
         if not spinner.spin_until(lambda: any(p.poll() is not None for p in programs.values())):

@@ -2,10 +2,8 @@
 
 import itertools
 import math
-import os
 import time
 from collections.abc import Callable, Iterable
-from pathlib import Path
 
 import numpy as np
 from rclpy.node import Node
@@ -20,11 +18,9 @@ from ..drivers.capture import Capture
 from ..keyposes.names import NO_DATA
 from . import driver_messages
 from .clouds import encode_skeletons
-from .runtime import Spinner, named_node, ros_context
+from .runtime import LARGE_IMAGES_PROFILE, Spinner, named_node, ros_context
 from .stamps import header_at
 from .topics import Output, every
-
-LARGE_IMAGES_PROFILE = Path(__file__).with_name("large_images.xml")
 
 _DISCOVERY_TIME = 1.0
 _LOOP_PAUSE = 2.5  # Seconds: longer than a track survives, so each pass starts afresh.
@@ -73,16 +69,10 @@ def play(
     source: Callable[[], Iterable[Capture]], name: str, namespace: str, loop: bool, wait: bool
 ) -> None:
     """With `wait`, hold the first frame until all three nodes are up."""
-    # Humble reads the first name, and Kilted the second. A user's own profile stays in force.
-    if not {"FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"} & set(os.environ):
-        legacy = os.environ.get("ROS_DISTRO") in ("humble", "iron", "jazzy")
-        os.environ[f"FAST{'RTPS' if legacy else 'DDS'}_DEFAULT_PROFILES_FILE"] = str(
-            LARGE_IMAGES_PROFILE
-        )
     # This also refuses a bad file before any waiting.
     if not (first := list(itertools.islice(source(), 30))):
         raise ValueError("the recording has nothing of the kind to play")
-    with ros_context():
+    with ros_context(LARGE_IMAGES_PROFILE):
         node = named_node(Playback, name, namespace, first=first)
         spinner = Spinner(node)
         node.get_logger().info(f"publishing under {node.get_namespace()}")
@@ -95,7 +85,7 @@ def play(
                 break
         else:
             node.get_logger().info("finished")
-            _sleep_until(spinner, time.time() + 0.3)  # Lets the last frames be delivered.
+            spinner.spin_for(0.3)  # Lets the last frames be delivered.
         node.destroy_node()
 
 
@@ -106,13 +96,7 @@ def _one_pass(node: Playback, spinner: Spinner, captures: Iterable[Capture], sta
         if math.isnan(shift) or not -5 < capture.stamp + shift - latest < 60:
             shift = max(start, latest) - capture.stamp  # The first frame, or the recording jumps.
         latest = max(latest, capture.stamp + shift)
-        if not _sleep_until(spinner, latest):
+        if not spinner.spin_for(latest - time.time()):
             return False
         node.publish(capture, capture.stamp + shift)
     return True
-
-
-def _sleep_until(spinner: Spinner, moment: float) -> bool:
-    spinner.spin_until(lambda: moment - time.time() < 0.1, poll=0.05)
-    time.sleep(0 if spinner.stopped else max(moment - time.time(), 0))
-    return not spinner.stopped

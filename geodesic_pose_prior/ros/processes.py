@@ -8,6 +8,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import resolve_name
 from typing import Any
 
 
@@ -25,8 +26,8 @@ def isolate() -> None:
 
 @contextmanager
 def running(module: str, *arguments: str, **options: Any) -> Iterator[subprocess.Popen]:
-    """One of this package's modules as a program, stopped as by Ctrl-C at the end."""
-    command = [sys.executable, "-m", f"geodesic_pose_prior.{module}", *arguments]
+    """A module as a program, stopped as by Ctrl-C at the end. A leading dot is this package."""
+    command = [sys.executable, "-m", resolve_name(module, "geodesic_pose_prior"), *arguments]
     with subprocess.Popen(command, **options) as process:
         try:
             yield process

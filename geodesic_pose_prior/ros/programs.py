@@ -1,5 +1,6 @@
 """The nodes' entry points. They prepare the process before anything heavy is imported."""
 
+import gc
 import os
 import signal
 import sys
@@ -7,45 +8,59 @@ from functools import partial
 from importlib import import_module
 
 NODES = ("kinect_bridge", "pose_tracker", "key_pose_labeller")
+COMPOSED = "pose_nodes"  # All three in one process.
 REFUSED = 2  # The exit code for a bad model or parameter.
 
 _COMPILING = "compiling, which takes up to a minute and happens only once"
 _RESTARTED = "GEODESIC_POSE_RESTARTED"
 
 
-def run(name: str) -> int:
+def run(program: str) -> int:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: os._exit(0))  # Start-up has nothing to save.
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # The matrices are small, and idle threads spin.
+    for pool in ("OPENBLAS", "OMP", "MKL"):  # The matrices are small, and idle threads spin.
+        os.environ[f"{pool}_NUM_THREADS"] = "1"
+    gc.disable()
     from rclpy.logging import get_logger
 
     from ..compiled import CompilerWatch
     from .runtime import Spinner, ros_context
 
-    log = get_logger(name)
-    make_node = getattr(import_module(f".{name}", __package__), name.title().replace("_", ""))
-    compiler = CompilerWatch(lambda: log.info(_COMPILING))
+    log = get_logger(program)
+    kinds = [
+        getattr(import_module(f".{name}", __package__), name.title().replace("_", ""))
+        for name in (NODES if program == COMPOSED else [program])
+    ]
+    compiler = CompilerWatch(lambda: (gc.enable(), log.info(_COMPILING)))
+
+    def must_restart() -> bool:
+        """The compiler never gives its memory back, so start afresh from the cache."""
+        return compiler.missed and _RESTARTED not in os.environ
+
     try:
-        make_node.warm_up()
-        with ros_context():
-            node = make_node()
-            must_restart = compiler.missed and _RESTARTED not in os.environ
-            Spinner(node).spin_until(lambda: must_restart)
-            node.destroy_node()
-        if must_restart:
-            # The compiler never gives its memory back, so start afresh from the cache.
-            os.execve(
-                sys.executable,
-                [sys.executable, *sys.orig_argv[1:]],
-                {**os.environ, _RESTARTED: "1"},
-            )
+        for kind in kinds:
+            kind.warm_up()
+        if is_ready := not must_restart():
+            with ros_context():
+                nodes = [kind() for kind in kinds]
+                gc.freeze()  # No frame is to wait while all that start-up made is searched.
+                gc.enable()
+                is_ready = not must_restart()  # The bridge's source may have compiled more.
+                if is_ready:
+                    Spinner(*nodes).spin()
+                for node in nodes:
+                    node.destroy_node()
     except ValueError as error:
         log.fatal(str(error))
         return REFUSED
+    if not is_ready:
+        command = [sys.executable, *sys.orig_argv[1:]]
+        os.execve(sys.executable, command, {**os.environ, _RESTARTED: "1"})
     return 0
 
 
 kinect_bridge, pose_tracker, key_pose_labeller = (partial(run, name) for name in NODES)
+pose_nodes = partial(run, COMPOSED)
 
 if __name__ == "__main__":
     sys.exit(run(sys.argv[1]))

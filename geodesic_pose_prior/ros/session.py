@@ -32,8 +32,7 @@ class Session:
 
     def wait(self, seconds: float) -> bool:
         """False if Ctrl-C came first."""
-        end = time.monotonic() + seconds
-        return self._spinner.spin_until(lambda: time.monotonic() >= end, poll=0.02)
+        return self._spinner.spin_for(seconds)
 
     def listen(self) -> None:
         people = self._node.create_subscription(PointCloud2, "people", self._on_people, 100)

@@ -3,11 +3,13 @@ import rclpy
 from harness import Robot
 
 from geodesic_pose_prior.ros.processes import isolate
+from geodesic_pose_prior.ros.runtime import NODES_PROFILE, use_profile
 
 
 @pytest.fixture(scope="module")
 def ros():
     isolate()
+    use_profile(NODES_PROFILE)
     rclpy.init()
     yield
     rclpy.shutdown()

@@ -68,7 +68,7 @@ class Robot(ExitStack):
         arguments += [part for parameter in parameters for part in _option(parameter)]
         log = self.enter_context((self.folder / name).open("w"))
         self.processes[name] = self.enter_context(
-            running("ros.programs", name, *arguments, stderr=log)
+            running(".ros.programs", name, *arguments, stderr=log)
         )
         return self.processes[name]
 

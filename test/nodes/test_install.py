@@ -42,6 +42,7 @@ def test_colcon_installs_programs_launch_files_and_models(prefix):
         "models/key_poses.npz",
         "models/detector.npz",
         "ros/large_images.xml",
+        "ros/nodes.xml",
         "plots/report.html",
     ):
         assert (library / data).read_bytes() == (ROOT / PACKAGE / data).read_bytes()

@@ -109,7 +109,7 @@ def test_an_outstretched_arm_points(robot):
 
 
 def run_beside(robot, joints, *arguments):
-    with running("cli", *map(str, arguments), "--namespace", robot.namespace) as command:
+    with running(".cli", *map(str, arguments), "--namespace", robot.namespace) as command:
         robot.wait_for(lambda: command.poll() is not None, 120, lambda: robot.send({1: joints}))
     assert command.returncode == 0
 

@@ -38,25 +38,34 @@ def test_the_consumer_stops_for_anyones_hand_and_when_any_node_is_killed(robot):
     robot.listen("stop", Bool)
     robot.start()
 
-    def wait_until(stopped, bystander="standing", timeout=15):
-        def scene():
-            robot.send({1: posing(y=1), 2: posing(bystander, y=-1)})
+    def scene(bystander="standing"):
+        robot.send({1: posing(y=1), 2: posing(bystander, y=-1)})
 
+    def wait_until(stopped, bystander="standing", timeout=15):
         robot.heard["stop"].clear()
         robot.wait_for(
-            lambda: [m.data for m in robot.heard["stop"][-5:]] == [stopped] * 5, timeout, scene
+            lambda: [m.data for m in robot.heard["stop"][-5:]] == [stopped] * 5,
+            timeout,
+            lambda: scene(bystander),
         )
+
+    def operator():
+        """Who it is from now on. After a restart, this node may be connected later than others."""
+        ids = robot.heard["operator/id"]
+        ids.clear()
+        robot.wait_for(lambda: ids and ids[-1].data != -1, meanwhile=scene)
+        return ids[-1].data
 
     wait_until(stopped=False)
     wait_until(stopped=True, bystander="left_hand_raised")
     wait_until(stopped=False)
-    first_operator = robot.heard["operator/id"][-1].data
+    first_operator = operator()
     for name in NODES:
         robot.processes[name].kill()
         wait_until(stopped=True, timeout=5)
         robot.launch(name)
         wait_until(stopped=False, timeout=40)
-    assert robot.heard["operator/id"][-1].data > first_operator + 1
+    assert operator() > first_operator + 1
 
 
 def test_a_replayed_clip_gets_through_and_ctrl_c_twice_is_clean(robot, tmp_path):
@@ -65,7 +74,7 @@ def test_a_replayed_clip_gets_through_and_ctrl_c_twice_is_clean(robot, tmp_path)
     robot.listen(azure.DEPTH_TOPIC, Image)
     robot.start("operator_pose:=t_pose", "max_age:=2")
     with running(
-        "cli", "replay", str(tmp_path / "t.npz"), "--namespace", robot.namespace, "--wait"
+        ".cli", "replay", str(tmp_path / "t.npz"), "--namespace", robot.namespace, "--wait"
     ) as replay:
         robot.wait_for(lambda: replay.poll() is not None, timeout=30)
     assert replay.returncode == 0
