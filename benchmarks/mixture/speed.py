@@ -18,7 +18,7 @@ from ..data import Data
 from ..tables import print_table
 from .poses import links, pose_pairs
 
-_LINKS = Product([Sphere(2)] * 14)
+LINK_SPACE = Product([Sphere(2)] * 14)
 _FOREARM = slice(12, 15)
 _FIXED = {"n_components": 16, "max_iter": 20, "tol": 0, "random_state": 0}
 
@@ -28,8 +28,8 @@ def speed(data: Data, threads: int = 1):
     warnings.simplefilter("ignore", ConvergenceWarning)
     poses = links(pose_pairs(data)[0])
     cases = {
-        "20,000 poses": (_LINKS, poses[:20_000]),
-        "500 poses": (_LINKS, poses[:500]),
+        "20,000 poses": (LINK_SPACE, poses[:20_000]),
+        "500 poses": (LINK_SPACE, poses[:500]),
         "20,000 on one sphere": (Sphere(2), poses[:20_000, _FOREARM].copy()),
     }
     with threadpool_limits(threads):
@@ -43,26 +43,26 @@ def speed(data: Data, threads: int = 1):
 def million(data: Data):
     """Time and memory as the poses get many: real ones, drawn again and again with noise."""
     real, rng = links(pose_pairs(data)[0]), np.random.default_rng(0)
-    poses = np.empty((1_000_000, _LINKS.ambient_dim))
+    poses = np.empty((1_000_000, LINK_SPACE.ambient_dim))
     for part in np.split(poses, 100):
-        part[:] = _LINKS.exp(rng.choice(real, len(part)), rng.normal(0, 0.01, (len(part), 28)))
-    GeodesicMixture(_LINKS, **_FIXED).fit(poses[:1000])
+        part[:] = LINK_SPACE.exp(rng.choice(real, len(part)), rng.normal(0, 0.01, (len(part), 28)))
+    GeodesicMixture(LINK_SPACE, **_FIXED).fit(poses[:1000])
     rows = []
     for count in (10_000, 100_000, 1_000_000):
         start = time.perf_counter()
-        GeodesicMixture(_LINKS, **_FIXED).fit(poses[:count])
+        GeodesicMixture(LINK_SPACE, **_FIXED).fit(poses[:count])
         seconds = time.perf_counter() - start
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         rows.append([f"{count:,}", seconds, 1e6 * seconds / count, peak // 1000])
     print_table(["Poses", "Seconds", "Microseconds a pose", "Process's peak, MB"], rows)
 
 
-def _timed(manifold, points):
+def contests(manifold, points):
+    """Each work's name and repeats, with scikit-learn's way to do it and ours."""
     flat = manifold.log(_mean(manifold, points), points)
     theirs, ours = GaussianMixture(**_FIXED), GeodesicMixture(manifold, **_FIXED, progress=None)
     automatic = GeodesicMixture(manifold, random_state=0, progress=None)
-
-    for work, repeats, *pair in (
+    return (
         ("Fit", 3, lambda: theirs.fit(flat), lambda: ours.fit(points)),
         (
             "`score_samples`",
@@ -71,7 +71,11 @@ def _timed(manifold, points):
             lambda: ours.score_samples(points),
         ),
         ("Choose K", 1, lambda: _sweep(flat), lambda: automatic.fit(points)),
-    ):
+    )
+
+
+def _timed(manifold, points):
+    for work, repeats, *pair in contests(manifold, points):
         slow, fast = (1e3 * min(timeit.repeat(run, number=1, repeat=repeats)) for run in pair)
         yield work, slow, fast, slow / fast
 
@@ -81,20 +85,22 @@ def _print_quality(points, unseen):
 
     def scores(**arguments):
         fits = [
-            GeodesicMixture(_LINKS, **arguments | {"random_state": seed}, progress=None).fit(points)
+            GeodesicMixture(LINK_SPACE, **arguments | {"random_state": seed}, progress=None).fit(
+                points
+            )
             for seed in range(8)
         ]
         return np.mean([(len(fit.weights_), fit.score(unseen)) for fit in fits], axis=0)
 
-    origin, stretch = _mean(_LINKS, points), np.zeros((1, len(unseen)))
-    flat_unseen = _LINKS.log_columns(origin[None], unseen.T, stretch)[0].T
+    origin, stretch = _mean(LINK_SPACE, points), np.zeros((1, len(unseen)))
+    flat_unseen = LINK_SPACE.log_columns(origin[None], unseen.T, stretch)[0].T
     rows = [["Ours", *scores(**_FIXED)]]
     with (
         mock.patch.multiple(claims, _NEAR=np.inf, _NEGLIGIBLE=np.inf),
         mock.patch.multiple(gaussians, _SMALL_STEP=1e-4),
     ):
         rows.append(["Exact EM from the same starts", *scores(**_FIXED)])
-    flat = _LINKS.log(origin, points)
+    flat = LINK_SPACE.log(origin, points)
     theirs = {"scikit-learn": GaussianMixture(**_FIXED).fit(flat), "The BIC sweep": _sweep(flat)}
     rows += [[n, m.n_components, m.score(flat_unseen) + stretch.mean()] for n, m in theirs.items()]
     rows.append(["Ours, choosing K", *scores()])

@@ -72,7 +72,8 @@ def _feed(nodes, count, rng):
     def deliver(topic, message):
         for own in listeners:
             if own.topic_name == topic:
-                own.callback(deserialize_message(serialize_message(message), own.msg_type))
+                data = serialize_message(message)
+                own.callback(data if own.raw else deserialize_message(data, own.msg_type))
 
     def publish(publisher, message):
         assert _is_finite(message), (publisher.topic_name, message)

@@ -1,0 +1,1 @@
+"""The time of each feature, through Python, the command line and topics."""

@@ -1,0 +1,96 @@
+"""Delay, CPU, memory and start-up of the nodes, beside nodes that only pass messages on."""
+
+import itertools
+import time
+from dataclasses import replace
+
+import numpy as np
+
+from geodesic_pose_prior.drivers.capture import Capture
+from geodesic_pose_prior.recordings.captures import without_bodies
+from geodesic_pose_prior.ros.processes import isolate
+from geodesic_pose_prior.ros.programs import COMPOSED, NODES
+from geodesic_pose_prior.ros.runtime import LARGE_IMAGES_PROFILE, ros_context
+from geodesic_pose_prior.simulation.kinect import SimulatedKinect
+
+from ..tables import print_table
+from .rig import LABEL, POSE, RATE, Rig
+
+OURS = [(".ros.programs", name) for name in NODES]
+
+
+def topics(seconds: float = 10, starts: int = 5):
+    """The simulator's people through the nodes, over real DDS."""
+    simulated = list(SimulatedKinect().captures())
+    two = [capture for capture in simulated if len(capture.bodies) == 2]
+    scenes = {
+        "Nobody, with depth": [replace(simulated[0], bodies={})],
+        "One person": [Capture(0, {1: capture.bodies[1]}) for capture in simulated[15:]],
+        "Ten people": [Capture(0, _crowd(capture.bodies[1])) for capture in simulated[15:]],
+        "Two people, with depth": two,
+    }
+    isolate()
+    with ros_context(LARGE_IMAGES_PROFILE):
+        rig = Rig()
+        rows = [
+            [scene, name, *_measure(rig, commands, captures, two, seconds)]
+            for scene, captures in scenes.items()
+            for name, commands in _contenders(len(captures[0].bodies)).items()
+        ]
+        detecting = [(*own, "--ros-args", "-p", "source:=depth") for own in OURS]
+        depth = list(without_bodies(two))
+        rows.append(
+            ["Two people, depth alone", "Ours", *_measure(rig, detecting, depth, depth, seconds)]
+        )
+        heading = "To the pose, ms", "99th percentile", "To the label", "Answered, %", "CPU, %"
+        print_table(["In view", "Nodes", *heading, "Peak MB"], rows)
+        rows = [[name, *_start_up(rig, own, two, starts)] for name, own in _contenders(2).items()]
+        print_table(["Nodes", "Start to first pose, s", "At worst", "Slowest frame, ms"], rows)
+
+
+def _contenders(people):
+    def relays(form):
+        return [("benchmarks.speed.relay", name, str(people), form) for name in NODES]
+
+    return {
+        "Relays": relays("plain"),
+        "Relays of bytes": relays("raw"),
+        "Ours": OURS,
+        "Ours, composed": [(".ros.programs", COMPOSED)],
+    }
+
+
+def _crowd(rows):
+    return {n: rows + np.array([0, 1.2 * (n % 5 - 2), 0, 1.5 * (n // 5)]) for n in range(10)}
+
+
+def _to_and_fro(captures):
+    return itertools.cycle([*captures, *reversed(captures)])
+
+
+def _measure(rig, commands, captures, greeting, seconds):
+    with rig.running(commands):
+        rig.play(_to_and_fro(greeting), until=lambda: rig.delays[POSE] and rig.delays[LABEL])
+        frames = _to_and_fro(captures)
+        rig.play(itertools.islice(frames, 2 * RATE))
+        began, before = time.monotonic(), rig.cpu_seconds()
+        sent = rig.play(itertools.islice(frames, round(seconds * RATE)))
+        cpu = 100 * (rig.cpu_seconds() - before) / (time.monotonic() - began)
+        usage = cpu.sum(), " + ".join(f"{own:.0f}" for own in rig.peak_megabytes())
+    if captures[0].bodies == {}:
+        return "", "", "", "", *usage
+    pose, label = (1000 * np.array(rig.delays[topic]) for topic in (POSE, LABEL))
+    return *np.percentile(pose, [50, 99]), np.median(label), 100 * len(label) / sent, *usage
+
+
+def _start_up(rig, commands, captures, starts):
+    """While the driver runs. The slowest frame is from the second that follows the first pose."""
+    times, slowest = [], []
+    for _ in range(starts):
+        began, frames = time.monotonic(), _to_and_fro(captures)
+        with rig.running(commands):
+            rig.play(frames, until=lambda: rig.delays[POSE])
+            times.append(time.monotonic() - began)
+            rig.play(itertools.islice(frames, RATE))
+            slowest += rig.delays[POSE]
+    return np.median(times), max(times), 1000 * max(slowest)
