@@ -4,7 +4,7 @@ import os
 import uuid
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -58,10 +58,10 @@ class Format:
             np.savez_compressed(file, **tagged)
 
     @contextmanager
-    def reading(self, path: PathLike) -> Iterator[dict[str, Array]]:
+    def reading(self, path: PathLike, without: Container[str] = ()) -> Iterator[dict[str, Array]]:
         """Yield the file's arrays. Whatever goes wrong with them becomes a `FileError`."""
         try:
-            arrays = _unpack(path)
+            arrays = _unpack(path, without)
             self._check_tag(arrays)
             yield arrays
         except (
@@ -106,12 +106,12 @@ def checked(arrays: Mapping[str, Array], name: str, shape: tuple[int, ...]) -> A
     return array
 
 
-def _unpack(path: PathLike) -> dict[str, Array]:
+def _unpack(path: PathLike, without: Container[str]) -> dict[str, Array]:
     with zipfile.ZipFile(path) as archive:
         if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
             raise ValueError(f"it unpacks to more than {MAX_UNPACKED_BYTES >> 30} GiB")
     with np.load(path, allow_pickle=False) as archive:
-        return {name: np.asarray(archive[name]) for name in archive.files}
+        return {name: np.asarray(archive[name]) for name in archive.files if name not in without}
 
 
 def _cause(error: Exception) -> str:

@@ -11,6 +11,7 @@ from launch_ros.substitutions import FindPackageShare
 
 PACKAGE = "geodesic_pose_prior"
 NODES = ("kinect_bridge", "pose_tracker", "key_pose_labeller")
+COMPOSED = "pose_nodes"
 REFUSED = 2  # The exit code for a bad model, parameter or recording.
 
 ARGUMENTS = {
@@ -19,6 +20,7 @@ ARGUMENTS = {
     "simulate": ("false", "Use the simulated Kinect in place of a live driver."),
     "loop": ("false", "Repeat the replay or simulation."),
     "source": ("", "depth finds people with our own detector, in place of the driver's markers."),
+    "composed": ("false", "Run the three nodes in one process, which needs less memory."),
     "rviz": ("false", "Open RViz 2."),
     "namespace": ("", "By default none for a live driver, else replay or simulation."),
     "model": ("", "A key-pose model of your own, from teach or train-poses."),
@@ -58,23 +60,11 @@ def _nodes(context: LaunchContext) -> list[Node]:
             "replay and simulate stand in for the driver; for depth, add source:=depth"
         )
     parameters = [drivers[given["driver"]], *filter(None, [_file(given, "params_file")])]
-    chosen = {
-        "kinect_bridge": {"source": given["source"]},
-        "key_pose_labeller": {"model": _file(given, "model")},
-    }
-    extras = {
-        node: [{name: ParameterValue(text, value_type=str)} for name, text in own.items() if text]
-        for node, own in chosen.items()
-    }
+    chosen = {"source": given["source"], "model": _file(given, "model")}
+    parameters += [{n: ParameterValue(text, value_type=str)} for n, text in chosen.items() if text]
     nodes = [
-        Node(
-            executable=n,
-            parameters=parameters + extras.get(n, []),
-            respawn=True,
-            respawn_delay=0.1,
-            **ours,
-        )
-        for n in NODES
+        Node(executable=program, parameters=parameters, respawn=True, respawn_delay=0.1, **ours)
+        for program in ([COMPOSED] if _flag(given, "composed") else NODES)
     ]
     if source:
         options = ["--namespace", "/", "--wait", *["--loop"] * _flag(given, "loop")]

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Array
+from ..compiled import kernel
 
 JOINTS = (
     "head", "neck", "torso",
@@ -28,6 +29,8 @@ LINKS = np.array([(parent, joint) for joint, parent in enumerate(PARENTS) if par
 
 TRUSTED = 0.5  # A joint of lower confidence is a guess.
 MAX_COORDINATE = 1e7  # Metres. Room for a map frame, and far from overflow.
+
+_CERTAIN = np.ones(15)
 
 
 class Evidence(IntEnum):
@@ -63,33 +66,53 @@ class Skeleton:
         evidence: ArrayLike | None = None,
     ) -> None:
         self.id = int(id)
-        self.joints = as_joints(joints, ndim=2)
-        self.confidence = np.ones(15) if confidence is None else np.array(confidence, dtype=float)
+        self.joints = _shaped(joints, ndim=2)
+        self.confidence = _CERTAIN.copy() if confidence is None else np.array(confidence, float)
         self.evidence = np.zeros(15, np.uint8) if evidence is None else np.array(evidence, np.uint8)
         if self.confidence.shape != (15,) or self.evidence.shape != (15,):
             raise ValueError("confidence and evidence need one number for each of the 15 joints")
-        self.confidence = np.fmin(np.fmax(self.confidence, 0), 1)  # NaN becomes 0.
-        self.confidence[np.isnan(self.joints[:, 0])] = 0
+        _clean(self.joints, self.confidence)
 
 
 def as_joints(joints: ArrayLike, ndim: int) -> Array:
     """A checked copy of one pose (`ndim` 2) or several (3), with unusable joints all NaN."""
-    result = np.array(joints, dtype=float)
-    if result.ndim != ndim or result.shape[-2:] != (15, 3):
-        wanted = "(15, 3)" if ndim == 2 else "(T, 15, 3)"
-        raise ValueError(f"joints must have shape {wanted}, not {result.shape}")
-    if result.size and not np.abs(result).max() < MAX_COORDINATE:
-        result[~(np.abs(result) < MAX_COORDINATE).all(axis=-1)] = np.nan
+    result = _shaped(joints, ndim)
+    _blank_unusable(result.reshape(-1, 3))
     return result
 
 
 def with_neck_and_torso(joints: Array) -> Array:
     """Set the two joints that the shoulders and hips define, in place."""
-    joints[..., NECK, :] = joints[..., SHOULDERS, :].mean(axis=-2)
-    joints[..., TORSO, :] = joints[..., SHOULDERS + HIPS, :].mean(axis=-2)
+    neck = (joints[..., LEFT_SHOULDER, :] + joints[..., RIGHT_SHOULDER, :]) / 2
+    pelvis = (joints[..., LEFT_HIP, :] + joints[..., RIGHT_HIP, :]) / 2
+    joints[..., NECK, :], joints[..., TORSO, :] = neck, (neck + pelvis) / 2
     return joints
 
 
 def mirrored(joints: Array) -> Array:
     """The mirror image of poses in a level frame, with the sides renamed to match."""
     return joints[..., OTHER_SIDE, :] * [1, -1, 1]
+
+
+def _shaped(joints: ArrayLike, ndim: int) -> Array:
+    result = np.array(joints, float, order="C")
+    if result.ndim != ndim or result.shape[-2:] != (15, 3):
+        wanted = "(15, 3)" if ndim == 2 else "(T, 15, 3)"
+        raise ValueError(f"joints must have shape {wanted}, not {result.shape}")
+    return result
+
+
+@kernel
+def _clean(joints: Array, confidence: Array) -> None:
+    _blank_unusable(joints)
+    for joint in range(len(joints)):
+        is_reported = confidence[joint] > 0 and not np.isnan(joints[joint, 0])
+        confidence[joint] = min(confidence[joint], 1.0) if is_reported else 0.0
+
+
+@kernel
+def _blank_unusable(points: Array) -> None:
+    for index in range(len(points)):
+        for axis in range(3):
+            if not abs(points[index, axis]) < MAX_COORDINATE:
+                points[index, 0] = points[index, 1] = points[index, 2] = np.nan

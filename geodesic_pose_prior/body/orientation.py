@@ -9,6 +9,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..compiled import kernel
+from ..linear import dot
 from . import joints as j
 
 ANGLE_NAMES = (
@@ -45,8 +46,8 @@ def orientations(joints: Array) -> Array:
         trunk, bend = (frames[j.NECK], -1.0) if limb < 2 else (frames[j.TORSO], 1.0)
         upper = direction(joints[root] - joints[middle])
         lower = direction(joints[middle] - joints[end])
-        sideways = bend * (lower - _dot(lower, upper) * upper)
-        evidence = _dot(sideways, sideways) / _STRAIGHT**3
+        sideways = bend * (lower - dot(lower, upper) * upper)
+        evidence = dot(sideways, sideways) / _STRAIGHT**3
         set_frame(frames[root], _swung_ahead(trunk, upper) + evidence * sideways, upper)
         set_frame(frames[middle], cross(frames[root, :, 1].copy(), lower), lower)
         set_frame(frames[end], frames[middle, :, 0].copy(), lower)
@@ -108,14 +109,14 @@ def _flexion(upper: Array, lower: Array) -> float:
 def _swung_ahead(frame: Array, z: Array) -> Array:
     """The x axis of `frame` after the shortest rotation that takes its z axis to `z`."""
     x_axis, z_axis = frame[:, 0].copy(), frame[:, 2].copy()
-    return x_axis - _dot(z, x_axis) / max(1 + _dot(z, z_axis), 1e-6) * (z_axis + z)
+    return x_axis - dot(z, x_axis) / max(1 + dot(z, z_axis), 1e-6) * (z_axis + z)
 
 
 @kernel
 def set_frame(frame: Array, ahead: Array, z: Array) -> None:
     """z is kept, and x comes as near to `ahead` as it can."""
     y = cross(z, ahead)
-    if _dot(y, y) < 1e-16:
+    if dot(y, y) < 1e-16:
         y = cross(z, np.array([0.48, 0.6, 0.64]))
     y = direction(y)
     x = cross(y, z)
@@ -125,13 +126,8 @@ def set_frame(frame: Array, ahead: Array, z: Array) -> None:
 
 @kernel
 def direction(vector: Array) -> Array:
-    length = math.sqrt(_dot(vector, vector))
+    length = math.sqrt(dot(vector, vector))
     return vector / length if length > 1e-9 else np.array([0.0, 0.0, 1.0])
-
-
-@kernel
-def _dot(a: Array, b: Array) -> float:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
 @kernel

@@ -56,8 +56,9 @@ def detect(
 
 def _files(path: Path) -> list[Path]:
     from ..recordings.depth_images import SUFFIXES
+    from ..recordings.files import is_stream
 
-    if not path.is_dir() or (path / "metadata.yaml").exists():
+    if not path.is_dir() or is_stream(path):
         return [path]
     found = [
         f

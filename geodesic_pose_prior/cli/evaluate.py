@@ -18,6 +18,7 @@ def evaluate(
     import numpy as np
 
     from ..plots.evaluation import plot_evaluation
+    from ..recordings.clip import longest
     from ..recordings.files import read_clips
     from ..recordings.offline import track_clip
     from ..recordings.reading import Reading
@@ -26,7 +27,7 @@ def evaluate(
 
     refuse_overwriting([recording], plot, (".png",))
     clips = read_clips(recording, Reading(topic, up, unit, rate))
-    clip = max(clips, key=lambda own: len(own.time))
+    clip = longest(clips)
     if len(clips) > 1:
         print(f"Scoring the longest of its {len(clips)} bodies.")
     time, raw = clip.time, clip.joints

@@ -53,5 +53,5 @@ def training_clips(recordings: list[Path], output: Path, reading: "Reading") -> 
 
     files = find_recordings(recordings)
     refuse_overwriting(files, output)
-    progress = tqdm(files, "Reading", unit=" files")
-    return [replace(clip, depth=None) for file in progress for clip in read_clips(file, reading)]
+    progress, reading = tqdm(files, "Reading", unit=" files"), replace(reading, with_depth=False)
+    return [clip for file in progress for clip in read_clips(file, reading)]

@@ -18,11 +18,13 @@ def report(
     from ..keyposes.model import KeyPoses
     from ..plots.report import report as page
     from ..recordings.files import find_recordings, read_clips
+    from ..recordings.reading import Reading
     from ..storage import replacing
 
     refuse_overwriting([], output, (".html",))
     poses, up = KeyPoses.load(model), (0, 0, 1)
-    named = ((file.name, clip) for file in find_recordings(recordings) for clip in read_clips(file))
+    files, reading = find_recordings(recordings), Reading(with_depth=False)
+    named = ((file.name, clip) for file in files for clip in read_clips(file, reading))
     clips = {
         f"{number}. {name}": clip.level_joints() for number, (name, clip) in enumerate(named, 1)
     }

@@ -72,10 +72,10 @@ def teach(
 
 
 def _span(recording: Path, start: float, seconds: float | None) -> "Clip":
-    from ..recordings.clip import Clip
+    from ..recordings.clip import Clip, longest
     from ..recordings.files import read_clips
 
-    clip = max(read_clips(recording), key=lambda own: len(own.time))
+    clip = longest(read_clips(recording))
     elapsed = clip.time - clip.time[0]
     stop = elapsed.max() if seconds is None else start + seconds
     if not (chosen := (elapsed >= start) & (elapsed <= stop)).any():

@@ -1,11 +1,13 @@
 """A pinhole camera with lens distortion."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Array
+from ..compiled import kernel, subkernel
 
 
 def pinhole(fx: float, fy: float, cx: float, cy: float) -> Array:
@@ -27,8 +29,8 @@ class Camera:
     def __init__(
         self, matrix: ArrayLike, distortion: ArrayLike = (), is_fisheye: bool = False
     ) -> None:
-        self.is_fisheye = is_fisheye
-        self.matrix, given = np.array(matrix, dtype=float), np.ravel(distortion)
+        self.is_fisheye = bool(is_fisheye)
+        self.matrix, given = np.array(matrix, float, order="C"), np.ravel(distortion)
         if self.matrix.shape != (3, 3) or not np.isfinite(self.matrix).all():
             raise ValueError("the camera matrix must be 3 x 3 finite numbers")
         if self.matrix.diagonal()[:2].min() < 1 or np.abs(self.matrix).max() > 1e6:
@@ -41,14 +43,9 @@ class Camera:
 
     def project(self, points: Array) -> Array:
         """Pixel (column, row) of points in the optical frame; NaN where the lens cannot see."""
-        with np.errstate(all="ignore"):
-            ideal = points[..., :2] / np.where(points[..., 2:] > 0, points[..., 2:], np.nan)
-            real = self._distorted(ideal)
-            # Far off axis the polynomial folds back, and would put such points in the image.
-            outwards = ((self._distorted(1.01 * ideal) - real) * ideal).sum(axis=-1) >= 0
-            outwards &= (real * ideal).sum(axis=-1) >= 0
-            pixels = real * self.matrix.diagonal()[:2] + self.matrix[:2, 2]
-        return np.where(outwards[..., None], pixels, np.nan)
+        rows = np.array(points, float, order="C").reshape(-1, 3)
+        pixels = _projected(rows, self.matrix, self.distortion, self.is_fisheye)
+        return pixels.reshape(*points.shape[:-1], 2)
 
     def rays(self, height: int, width: int) -> Array:
         """(H, W, 3): the point at depth 1 that each pixel sees."""
@@ -57,25 +54,51 @@ class Camera:
     def directions(self, pixels: Array) -> Array:
         """The points at depth 1 that pixels (column, row) see."""
         real = (pixels - self.matrix[:2, 2]) / self.matrix.diagonal()[:2]
-        ideal = real.copy()
-        for _ in range(15 * (self.distortion.any() or self.is_fisheye)):
-            # A fisheye squeezes the edge so much that plain steps would be far too short.
-            gain = (
-                1
-                + np.minimum(ideal * ideal, 25).sum(axis=-1, keepdims=True) * 0.7 * self.is_fisheye
-            )
-            ideal += gain * (real - self._distorted(ideal))
-        return np.concatenate([ideal, np.ones_like(ideal[..., :1])], axis=-1)
+        points = _undistorted(real.reshape(-1, 2).copy(), self.distortion, self.is_fisheye)
+        return points.reshape(*pixels.shape[:-1], 3)
 
-    def _distorted(self, ideal: Array) -> Array:
-        k1, k2, p1, p2, k3, k4, k5, k6 = self.distortion
-        x, y = ideal[..., 0], ideal[..., 1]
-        r2 = x * x + y * y
-        if self.is_fisheye:
-            radius = np.sqrt(r2) + 1e-12
-            angle = np.arctan(radius)
-            return ideal * (angle * np.polyval([p2, p1, k2, k1, 1], angle**2) / radius)[..., None]
-        radial = (1 + r2 * (k1 + r2 * (k2 + r2 * k3))) / (1 + r2 * (k4 + r2 * (k5 + r2 * k6)))
-        # The tangential terms, arranged to share a factor with the radial one.
-        scale = radial + 2 * (p1 * y + p2 * x)
-        return ideal * scale[..., None] + r2[..., None] * (p2, p1)
+
+@kernel
+def _projected(points: Array, matrix: Array, lens: Array, is_fisheye: bool) -> Array:
+    pixels = np.full((len(points), 2), np.nan)
+    for index in range(len(points)):
+        x, y = points[index, 0] / points[index, 2], points[index, 1] / points[index, 2]
+        u, v = _distorted(x, y, lens, is_fisheye)
+        # Far off axis the polynomial folds back, and would put such points in the image.
+        further = _distorted(1.01 * x, 1.01 * y, lens, is_fisheye)
+        if points[index, 2] > 0 and further[0] * x + further[1] * y >= u * x + v * y >= 0:
+            pixels[index, 0] = u * matrix[0, 0] + matrix[0, 2]
+            pixels[index, 1] = v * matrix[1, 1] + matrix[1, 2]
+    return pixels
+
+
+@kernel
+def _undistorted(real: Array, lens: Array, is_fisheye: bool) -> Array:
+    points, is_ideal = np.ones((len(real), 3)), not is_fisheye
+    for coefficient in lens:
+        is_ideal &= coefficient == 0
+    for index in range(len(real)):
+        x, y = real[index, 0], real[index, 1]
+        for _ in range(0 if is_ideal else 15):
+            # A fisheye squeezes the edge so much that plain steps would be far too short.
+            gain = 1 + 0.7 * is_fisheye * (min(x * x, 25) + min(y * y, 25))
+            u, v = _distorted(x, y, lens, is_fisheye)
+            x, y = x + gain * (real[index, 0] - u), y + gain * (real[index, 1] - v)
+        points[index, 0], points[index, 1] = x, y
+    return points
+
+
+@subkernel
+def _distorted(x: float, y: float, lens: Array, is_fisheye: bool) -> tuple[float, float]:
+    k1, k2, p1, p2, r2 = lens[0], lens[1], lens[2], lens[3], x * x + y * y
+    if is_fisheye:
+        radius = math.sqrt(r2) + 1e-12
+        angle = math.atan(radius)
+        a2 = angle * angle
+        scale = angle * (1 + a2 * (k1 + a2 * (k2 + a2 * (p1 + a2 * p2)))) / radius
+        return scale * x, scale * y
+    k3, k4, k5, k6 = lens[4], lens[5], lens[6], lens[7]
+    radial = (1 + r2 * (k1 + r2 * (k2 + r2 * k3))) / (1 + r2 * (k4 + r2 * (k5 + r2 * k6)))
+    # The tangential terms, arranged to share a factor with the radial one.
+    scale = radial + 2 * (p1 * y + p2 * x)
+    return scale * x + r2 * p2, scale * y + r2 * p1

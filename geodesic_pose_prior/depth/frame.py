@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Array
+from ..compiled import kernel
 from .camera import Camera
 
 
@@ -17,14 +18,29 @@ class DepthFrame:
         distortion: ArrayLike = (),
         is_fisheye: bool = False,
     ) -> None:
-        self.metres: Array = np.asarray(metres)
-        if self.metres.ndim != 2 or not self.metres.size:
-            raise ValueError(f"depth must have shape (H, W), not {self.metres.shape}")
-        if self.metres.dtype.kind != "f":
+        metres = np.asarray(metres)
+        if metres.ndim != 2 or not metres.size:
+            raise ValueError(f"depth must have shape (H, W), not {metres.shape}")
+        if metres.dtype.kind != "f":
             raise ValueError(
-                f"depth must be float metres, not {self.metres.dtype}; divide millimetres by 1000"
+                f"depth must be float metres, not {metres.dtype}; divide millimetres by 1000"
             )
+        self._pixels, self._unit = metres, 1.0
         self.camera = Camera(camera_matrix, distortion, is_fisheye)
+
+    @classmethod
+    def of_pixels(cls, pixels: Array, unit: float, camera: Camera) -> "DepthFrame":
+        """From numbers of `unit` metres. Checking a skeleton converts only the few it needs."""
+        frame = cls.__new__(cls)
+        frame._pixels, frame._unit, frame.camera = pixels, unit, camera
+        return frame
+
+    @property
+    def metres(self) -> Array:
+        if self._unit != 1:
+            with np.errstate(all="ignore"):
+                self._pixels, self._unit = np.multiply(self._pixels, self._unit, dtype="f4"), 1.0
+        return self._pixels
 
     @property
     def camera_matrix(self) -> Array:
@@ -36,8 +52,29 @@ class DepthFrame:
 
     def readings_at(self, points: Array) -> Array:
         """The depth in the direction of each point; NaN at holes and outside the image."""
-        pixels = np.rint(self.camera.project(points))
-        inside = np.asarray(((pixels >= 0) & (pixels < self.metres.shape[::-1])).all(axis=-1))
-        pixels = np.where(inside[..., None], pixels, 0).astype(int)
-        depth = self.metres[pixels[..., 1], pixels[..., 0]]
-        return np.where(inside & (depth > 0) & (depth < np.inf), depth, np.nan)
+        places = self.camera.project(points).reshape(-1, 2)
+        height, width = self._pixels.shape
+        rows, columns, units = _pixels_at(places, height, width, self._unit)
+        with np.errstate(invalid="ignore"):  # A signalling NaN is just another NaN.
+            depths = self._pixels[rows, columns] * units
+        return _without_holes(depths).reshape(points.shape[:-1])
+
+
+@kernel
+def _pixels_at(places: Array, height: int, width: int, unit: float) -> tuple[Array, Array, Array]:
+    """Each place's row, column and `unit`, which is NaN outside the image."""
+    rows, columns = np.zeros(len(places), np.int64), np.zeros(len(places), np.int64)
+    units = np.full(len(places), np.nan)
+    for index in range(len(places)):
+        column, row = np.rint(places[index, 0]), np.rint(places[index, 1])
+        if 0 <= row < height and 0 <= column < width:
+            rows[index], columns[index], units[index] = row, column, unit
+    return rows, columns, units
+
+
+@kernel
+def _without_holes(depths: Array) -> Array:
+    for index in range(len(depths)):
+        if not 0 < depths[index] < np.inf:
+            depths[index] = np.nan
+    return depths

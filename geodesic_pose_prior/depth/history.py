@@ -28,8 +28,8 @@ class DepthHistory(Generic[Image]):
             images.popleft()
 
     def nearest(self, stamp: float) -> Image | None:
-        near = [pair for pair in self._images if abs(pair[0] - stamp) <= self._tolerance]
-        return min(near, key=lambda pair: abs(pair[0] - stamp))[1] if near else None
+        when, image = min(self._images, key=lambda pair: abs(pair[0] - stamp), default=(0, None))
+        return image if abs(when - stamp) <= self._tolerance else None
 
     def is_about_to_have(self, stamp: float) -> bool:
         """Whether depth is flowing, and the image for `stamp` is still on its way."""

@@ -3,7 +3,9 @@
 import numpy as np
 
 from ..arrays import Array
-from ..body.joints import LINKS, TRUSTED, Evidence, Skeleton
+from ..body.joints import LINKS, NECK, TORSO, TRUSTED, Evidence, Skeleton
+from ..compiled import kernel, subkernel
+from ..linear import distance
 from .frame import DepthFrame
 
 # Metres that a joint may lie behind the body's surface, or in front of it.
@@ -19,14 +21,18 @@ _PROBES = np.array(
         for angle in np.arange(count) * 2 * np.pi / count
     ]
 )
-_NEAR = slice(0, 7)
+_NEAR = 7  # The first probes.
 _MIN_HITS = 2  # One alone may be a flying pixel.
+
+# The least that an elbow or knee is from its limb's root, in lengths of the trunk's upper half.
+_SHORTEST = np.array([0, 0, 0, *[0, 0.7, 0] * 2, *[0, 1.3, 0] * 2])
 
 # How far the surface can be from each link's axis, in `LINKS` order.
 _LINK_RADII = np.array([0.18, 0.24, *[0.16, 0.12, 0.11] * 2, *[0.24, 0.15, 0.12] * 2])
 
 # The highest confidence that each kind of evidence leaves, in the order of `Evidence`.
 _CEILINGS = np.array([1.0, 1.0, 0.4 * TRUSTED, 0.0])
+_UNKNOWN, _SEEN, _HIDDEN, _CONTRADICTED = map(int, Evidence)
 
 
 def verify(skeleton: Skeleton, depth: DepthFrame) -> Skeleton:
@@ -35,34 +41,64 @@ def verify(skeleton: Skeleton, depth: DepthFrame) -> Skeleton:
     A hole, the edge of the image and the person's own body in the way are no evidence, and leave
     the driver's confidence as it was. The skeleton must be in the camera's optical frame.
     """
-    joints = skeleton.joints
-    probes = joints[:, None] + _PROBES
-    readings = depth.readings_at(probes)
-    behind = joints[:, None, 2] - readings
-    covered, empty = behind > _BEHIND[:, None], behind < -_IN_FRONT
-    holes = np.isnan(readings)
-    hits = ~(covered | empty | holes)
-
-    evidence = np.full(len(joints), Evidence.UNKNOWN)
-    # A dark limb is a hole with the far wall around it, so free space must have next to no holes.
-    evidence[_most(empty[:, _NEAR]) & (holes.mean(axis=1) < 0.15)] = Evidence.CONTRADICTED
-    evidence[hits.sum(axis=1) >= _MIN_HITS] = Evidence.SEEN
-    if (blocked := _most(covered[:, _NEAR])).any():
-        surface = (probes * (readings / probes[..., 2])[..., None])[blocked, _NEAR]
-        foreign = _most(covered[blocked, _NEAR] & ~_on_body(surface, joints))
-        evidence[blocked] = np.where(foreign, Evidence.HIDDEN, Evidence.UNKNOWN)
+    readings = depth.readings_at(skeleton.joints[:, None] + _PROBES)
+    evidence = _evidence(skeleton.joints, readings)
     confidence = np.minimum(skeleton.confidence, _CEILINGS[evidence])
-    return Skeleton(skeleton.id, joints, confidence, evidence)
+    return Skeleton(skeleton.id, skeleton.joints, confidence, evidence)
 
 
-def _most(votes: Array) -> Array:
-    return 2 * votes.sum(axis=1) > votes.shape[1]
+@kernel
+def _evidence(joints: Array, readings: Array) -> Array:
+    evidence = np.zeros(len(joints), np.uint8)
+    for joint in range(len(joints) - 1, -1, -1):  # Wrists and ankles come before their parents.
+        hits = holes = covered = foreign = empty = bordering = 0
+        for probe in range(len(_PROBES)):
+            behind = joints[joint, 2] - readings[joint, probe]
+            hits += -_IN_FRONT <= behind <= _BEHIND[joint]
+            holes += np.isnan(behind)
+            if behind > _BEHIND[joint]:
+                is_foreign = not _on_body(joints, joint, probe, readings[joint, probe])
+                covered, foreign = (
+                    covered + (probe < _NEAR),
+                    foreign + (is_foreign and probe < _NEAR),
+                )
+                bordering += is_foreign
+            empty += probe < _NEAR and behind < -_IN_FRONT
+        # Where a limb goes behind a desk, its knee is often guessed onto the visible thigh.
+        is_guessed = (
+            _SHORTEST[joint] > 0
+            and evidence[joint + 1] == _HIDDEN
+            and (bordering >= _MIN_HITS or 2 * covered > _NEAR or _is_too_near(joints, joint))
+        )
+        if is_guessed:
+            evidence[joint] = _HIDDEN
+        elif 2 * covered > _NEAR:
+            evidence[joint] = _HIDDEN if 2 * foreign > _NEAR else _UNKNOWN
+        elif hits >= _MIN_HITS:
+            evidence[joint] = _SEEN
+        # A dark limb is a hole with the far wall around it, so free space has next to no holes.
+        elif 2 * empty > _NEAR and holes < 0.15 * len(_PROBES):
+            evidence[joint] = _CONTRADICTED
+    return evidence
 
 
-def _on_body(points: Array, joints: Array) -> Array:
-    """Whether each point is on this skeleton's own flesh."""
-    starts, axes = joints[LINKS[:, 0]], joints[LINKS[:, 1]] - joints[LINKS[:, 0]]
-    offsets = points[..., None, :] - starts
-    along = (offsets * axes).sum(axis=-1) / ((axes * axes).sum(axis=-1) + 1e-12)
-    gaps = offsets - along.clip(0, 1)[..., None] * axes
-    return ((gaps * gaps).sum(axis=-1) < _LINK_RADII**2).any(axis=-1)
+@subkernel
+def _is_too_near(joints: Array, joint: int) -> bool:
+    bone = distance(joints[joint], joints[joint - 1])
+    return bone < _SHORTEST[joint] * distance(joints[NECK], joints[TORSO])
+
+
+@subkernel
+def _on_body(joints: Array, joint: int, probe: int, reading: float) -> bool:
+    """Whether what a probe has met is this skeleton's own flesh."""
+    for link in range(len(LINKS)):
+        start, end = joints[LINKS[link, 0]], joints[LINKS[link, 1]]
+        along = squared = length = 0.0
+        for axis in range(3):
+            surface = (joints[joint, axis] + _PROBES[probe, axis]) * reading / joints[joint, 2]
+            offset, bone = surface - start[axis], end[axis] - start[axis]
+            along, squared, length = along + offset * bone, squared + offset**2, length + bone**2
+        share = min(max(along / (length + 1e-12), 0.0), 1.0)
+        if squared - 2 * share * along + share**2 * length < _LINK_RADII[link] ** 2:
+            return True
+    return False

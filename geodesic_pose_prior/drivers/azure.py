@@ -1,14 +1,11 @@
 """The Azure Kinect driver's `body_tracking_data`: a marker a joint, with id body * 100 + joint."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from typing import Any
+from bisect import bisect_left, bisect_right
 
 import numpy as np
 
-from ..arrays import Array, unit
+from ..arrays import Array, crossed, unit
 from ..body import joints as j
-from ..body.bones import INDEPENDENT_JOINTS
 from ..body.joints import Skeleton
 from .limits import MAX_BODIES
 
@@ -18,22 +15,33 @@ CAMERA_INFO_TOPIC = "depth/camera_info"
 FRAME = "depth_camera_link"
 IDS_PER_BODY = 100
 
-# The driver's index of each of `INDEPENDENT_JOINTS`, by its number of joints.
-# Early SDKs had no hands, and so 26.
+# The driver's index of each of our joints, by its number of them. Early SDKs had no hands, and so
+# 26. Its neck and chest only hold the places of our neck and torso, which are defined otherwise.
 _THEIRS = {
-    32: [26, 5, 6, 7, 12, 13, 14, 18, 19, 20, 22, 23, 24],
-    26: [20, 5, 6, 7, 9, 10, 11, 12, 13, 14, 16, 17, 18],
+    32: np.array([26, 3, 2, 5, 6, 7, 12, 13, 14, 18, 19, 20, 22, 23, 24]),
+    26: np.array([20, 3, 2, 5, 6, 7, 9, 10, 11, 12, 13, 14, 16, 17, 18]),
 }
 
 
-def group_markers(markers: Sequence[Any]) -> dict[int, Array]:
+def group_markers(ids: Array, positions: Array) -> dict[int, Array]:
     """For each body, one row a marker: joint index, x, y, z."""
-    bodies = defaultdict(list)
-    for marker in markers:
-        body, index = divmod(marker.id, IDS_PER_BODY)
-        position = marker.pose.position
-        bodies[body].append((index, position.x, position.y, position.z))
-    return {body: np.array(sorted(rows)) for body, rows in bodies.items()}
+    if not len(ids):
+        return {}
+    rows = np.empty((len(ids), 4))
+    (bodies, rows[:, 0]), rows[:, 1:] = np.divmod(ids, IDS_PER_BODY), positions
+    rows, arrivals = rows.take(ids.argsort(), axis=0), bodies.tolist()
+    owners = sorted(arrivals)
+    return {
+        body: rows[bisect_left(owners, body) : bisect_right(owners, body)]
+        for body in dict.fromkeys(arrivals)
+    }
+
+
+def ungrouped(bodies: dict[int, Array]) -> tuple[Array, Array]:
+    """Each marker's id and position."""
+    parts = [np.add(rows, (body * IDS_PER_BODY, 0, 0, 0)) for body, rows in bodies.items()]
+    rows = np.concatenate([np.empty((0, 4)), *parts])
+    return rows[:, 0].astype(int), rows[:, 1:]
 
 
 def read_skeletons(bodies: dict[int, Array]) -> tuple[list[Skeleton], list[str]]:
@@ -50,36 +58,37 @@ def read_skeletons(bodies: dict[int, Array]) -> tuple[list[Skeleton], list[str]]
 
 
 def driver_markers(joints: Array) -> Array:
-    """One body's 32 marker rows. Joints that our fifteen lack are placed by proportion."""
-    result = np.empty((32, 3))
-    result[_THEIRS[32]] = joints[INDEPENDENT_JOINTS]
+    """32 marker rows for each pose (..., 15, 3). Joints that ours lack are placed by proportion."""
+    rows = np.empty((*joints.shape[:-2], 32, 4))
+    rows[..., 0], points = np.arange(32), np.moveaxis(rows[..., 1:], -2, 0)
+    joints, spread = np.moveaxis(joints, -2, 0), np.multiply.outer
+    points[_THEIRS[32]] = joints
     pelvis, neck, head = joints[j.HIPS].mean(axis=0), joints[j.NECK], joints[j.HEAD]
     left = unit(joints[j.LEFT_SHOULDER] - joints[j.RIGHT_SHOULDER])
-    ahead = unit(np.cross(left, neck - pelvis))
-    result[:4] = pelvis + np.outer([0, 0.38, 0.68, 1.1], neck - pelvis)
-    result[[4, 11]] = neck + np.outer([0.03, -0.03], left)
+    ahead = unit(crossed(left, neck - pelvis))
+    points[:4] = pelvis + spread([0, 0.38, 0.68, 1.1], neck - pelvis)
+    points[[4, 11]] = neck + spread([0.03, -0.03], left)
     for (_, elbow, wrist), hand in ((j.LEFT_ARM, [8, 9, 10]), (j.RIGHT_ARM, [15, 16, 17])):
-        result[hand] = joints[wrist] + np.outer([0.3, 0.65, 0.4], joints[wrist] - joints[elbow])
-    result[[21, 25]] = joints[[j.LEFT_ANKLE, j.RIGHT_ANKLE]] + 0.15 * ahead
-    face = [(0.12, 0), (0.1, 0.03), (0, 0.08), (0.1, -0.03), (0, -0.08)]
-    result[27:] = head + face @ np.array([ahead, left])
-    return np.column_stack([np.arange(32), result])
+        points[hand] = joints[wrist] + spread([0.3, 0.65, 0.4], joints[wrist] - joints[elbow])
+    points[[21, 25]] = joints[[j.LEFT_ANKLE, j.RIGHT_ANKLE]] + 0.15 * ahead
+    points[27:] = head + spread([0.12, 0.1, 0, 0.1, 0], ahead)
+    points[27:] += spread([0, 0.03, 0.08, -0.03, -0.08], left)
+    return rows
 
 
 def _skeleton(body: int, rows: Array) -> Skeleton:
     count = len(rows)
-    if count not in _THEIRS or (rows[:, 0] != np.arange(count)).any():
+    if count not in _THEIRS or rows[:, 0].tolist() != list(range(count)):
         raise ValueError(
             f"a body has {count} markers; expected 32 or 26, with ids body * 100 + 0, 1, 2, ..."
         )
     if count == 26 and _is_cut_short(rows[:, 1:]):
         raise ValueError("a body has only the first 26 of its 32 markers")
-    joints = np.full((len(j.JOINTS), 3), np.nan)
-    joints[INDEPENDENT_JOINTS] = rows[_THEIRS[count], 1:]
-    joints = j.as_joints(joints, ndim=2)
-    if np.isnan(joints).all():
+    joints = j.as_joints(rows[:, 1:].take(_THEIRS[count], axis=0), ndim=2)
+    skeleton = Skeleton(body, j.with_neck_and_torso(joints))
+    if not any(skeleton.confidence.tolist()):
         raise ValueError("a body has no finite joint position")
-    return Skeleton(body, j.with_neck_and_torso(joints))
+    return skeleton
 
 
 def _is_cut_short(points: Array) -> bool:

@@ -85,7 +85,7 @@ class Labeller:
 
         self._arms.update(self._read_arms(pose), places[:2], dt)
         self._drop_fallen_hands(level_joints[:, 2].tolist())
-        [posture] = model.posture_namer.read(poses[:, TRUNK_AND_LEGS], [self._posture.name])
+        [posture] = model.posture_namer.read(poses.take(TRUNK_AND_LEGS, 1), [self._posture.name])
         self._posture.update(posture, places[2:], dt)
         own = model.taught.read(pose, self._own.name)
         if (

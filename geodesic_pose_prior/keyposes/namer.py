@@ -43,7 +43,7 @@ class Namer:
         """The likeliest name of each pose (T, bones, 3), and its probability."""
         scores = self._closeness(self.cells.encode(poses).reshape(len(poses), -1))
         # Each name's nearest prototype speaks for it.
-        rows = np.maximum.reduceat(scores, [*self._starts.values()], axis=1).tolist()
+        rows = np.maximum.reduceat(scores, self._runs, axis=1).tolist()
         return [self._reading(row, favoured) for row, favoured in zip(rows, held, strict=True)]
 
     def to_arrays(self) -> dict[str, Array]:
@@ -78,3 +78,7 @@ class Namer:
         """Where each name's prototypes begin."""
         names = self.names.tolist()
         return {name: names.index(name) for name in dict.fromkeys(names)}
+
+    @cached_property
+    def _runs(self) -> Array:
+        return np.array([*self._starts.values()])

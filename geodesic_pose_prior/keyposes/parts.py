@@ -37,7 +37,7 @@ PART_MEANS = _part_means()
 
 def both_arms(poses: Array) -> Array:
     """(..., 2, 2, 3): the left arm, and the right one mirrored to look like it."""
-    return poses[..., ARMS, :] * _ARM_MIRROR
+    return poses.take(ARMS, axis=-2) * _ARM_MIRROR
 
 
 @kernel

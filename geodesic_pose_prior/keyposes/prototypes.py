@@ -6,6 +6,7 @@ Covariances of their own would learn the training subjects rather than their pos
 import numpy as np
 
 from ..arrays import Array
+from ..compiled import kernel
 from ..geometry import Euclidean
 
 MAX_CLUSTERS = 64
@@ -41,4 +42,18 @@ class Closeness:
         self._offsets = (prototypes**2).sum(axis=1).astype(np.float32) / 2
 
     def __call__(self, codes: Array) -> Array:
-        return codes.astype(np.float32) @ self._slopes - self._offsets
+        return _scores(codes, self._slopes, self._offsets)
+
+
+@kernel
+def _scores(codes: Array, slopes: Array, offsets: Array) -> Array:
+    """Code by code, since a frame has only one or two, and a matrix product repacks `slopes`."""
+    scores = np.empty((len(codes), len(offsets)), np.float32)
+    for row in range(len(codes)):
+        for prototype in range(len(offsets)):
+            scores[row, prototype] = -offsets[prototype]
+        for axis in range(len(slopes)):
+            code = np.float32(codes[row, axis])
+            for prototype in range(len(offsets)):
+                scores[row, prototype] += code * slopes[axis, prototype]
+    return scores

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..body.bones import N_BONES
+from ..compiled import kernel
 from .parts import ARMS, LEGS, NEUTRAL, SPINE
 
 SPACING = 0.15  # In arm lengths.
@@ -30,25 +31,35 @@ class Waypoints:
     """Turns a stream of poses into rows of a place and a unit direction of travel."""
 
     def __init__(self) -> None:
-        self._pose = NEUTRAL
-        self._place: Array | None = None
-        self._last = np.zeros(PLACE)
+        self._pose = NEUTRAL.copy()
+        self._place, self._last = np.full((2, PLACE), np.nan)
 
     def advance(self, pose: Array, dt: float) -> list[Array]:
         """The waypoints passed since the last pose. An unseen bone stays where it was."""
-        self._pose = np.where(np.isnan(pose), self._pose, pose)
-        place = (_LANDMARKS @ self._pose).ravel()
-        if self._place is None:
-            self._place = self._last = place
-        self._place = self._place - math.expm1(-dt / _SMOOTHING_TIME) * (place - self._place)
-        way = self._place - self._last
-        if (length := math.sqrt(way @ way)) < SPACING:
+        if (length := _follow(self._pose, self._place, self._last, pose, dt)) < SPACING:
             return []
-        rows = []
+        rows, direction = [], (self._place - self._last) / length
         for _ in range(int(length / SPACING)):
-            self._last = self._last + SPACING / length * way
-            rows.append(np.concatenate([self._last, way / length]))
+            self._last += SPACING * direction
+            rows.append(np.concatenate([self._last, direction]))
         return rows
+
+
+@kernel
+def _follow(known: Array, place: Array, last: Array, pose: Array, dt: float) -> float:
+    """Bring the `known` pose and its smoothed `place` up to date. Returns the way from `last`."""
+    squared = 0.0
+    for index in range(PLACE):
+        landmark, axis, now = index // 3, index % 3, 0.0
+        for bone in range(N_BONES):
+            if not np.isnan(pose[bone, axis]):
+                known[bone, axis] = pose[bone, axis]
+            now += _LANDMARKS[landmark, bone] * known[bone, axis]
+        if np.isnan(place[index]):
+            place[index] = last[index] = now
+        place[index] -= math.expm1(-dt / _SMOOTHING_TIME) * (now - place[index])
+        squared += (place[index] - last[index]) ** 2
+    return math.sqrt(squared)
 
 
 def path_of(poses: Array, times: Array) -> Array:

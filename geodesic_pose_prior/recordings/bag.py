@@ -10,6 +10,7 @@ from rosbags.typesys import Stores, get_typestore
 from ..body.level import OPTICAL_UP, level_rotation
 from ..drivers import azure, images, openni
 from ..drivers.capture import Capture
+from ..drivers.marker_array import Wire, read_markers
 from .reading import UNITS, Reading
 
 _MARKERS = ("MarkerArray",)
@@ -61,29 +62,32 @@ def _chosen(reader: AnyReader, wanted: str | None) -> tuple[str, str]:
 
 
 def _messages(reader: AnyReader, *topics: str) -> Iterator[tuple[str, float, Any]]:
+    marker = reader.typestore.fielddefs.get("visualization_msgs/msg/Marker", ([], []))
+    wire = Wire(reader.is2, any(name == "texture" for name, _ in marker[1]))
     for connection, recorded, data in reader.messages(
         [c for c in reader.connections if c.topic in topics]
     ):
-        yield connection.topic, recorded * 1e-9, reader.deserialize(data, connection.msgtype)
+        kind = connection.msgtype
+        yield (
+            connection.topic,
+            recorded * 1e-9,
+            read_markers(data, wire) if kind.endswith(_MARKERS) else reader.deserialize(data, kind),
+        )
 
 
 def _marker_captures(reader: AnyReader, topic: str) -> Iterator[Capture]:
     depth_topic = topic[: topic.rfind("/") + 1] + azure.DEPTH_TOPIC
     # Empty arrays have no header, so they borrow the delay and frame of the nearest real one.
-    delays = (
-        t - images.stamp_seconds(m.markers[0].header)
-        for _, t, m in _messages(reader, topic)
-        if m.markers
-    )
+    delays = (t - markers.seconds for _, t, markers in _messages(reader, topic) if len(markers.ids))
     delay, frame, info = next(delays, 0.0), azure.FRAME, None
     for source, recorded, message in _messages(
         reader, topic, depth_topic, images.info_topic(depth_topic)
     ):
         if source == topic:
-            if message.markers:
-                header = message.markers[0].header
-                delay, frame = recorded - images.stamp_seconds(header), header.frame_id
-            yield Capture(recorded - delay, azure.group_markers(message.markers), frame=frame)
+            if len(message.ids):
+                delay, frame = recorded - message.seconds, message.frame
+            bodies = azure.group_markers(message.ids, message.positions)
+            yield Capture(recorded - delay, bodies, frame=frame)
         elif source != depth_topic:
             info = message
         elif info is not None:

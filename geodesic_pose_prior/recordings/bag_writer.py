@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from rosbags.typesys import Stores, get_typestore
 
 from ..drivers import azure
 from ..drivers.capture import Capture
+from ..drivers.marker_array import Markers, Wire, rewritten
 from ..storage import replacing
 
 _ARRAY = "visualization_msgs/msg/MarkerArray"
@@ -24,6 +26,12 @@ def write_bag(path: Path, captures: Iterable[Capture]) -> None:
     suffix = path.suffix.lower()
     store = get_typestore(Stores.ROS2_HUMBLE if suffix in _STORAGE else Stores.ROS1_NOETIC)
     serialize = store.serialize_cdr if suffix in _STORAGE else store.serialize_ros1
+    wire = Wire(is_ros2=suffix in _STORAGE, has_texture=suffix in _STORAGE)
+
+    @cache
+    def template(frame: str, count: int) -> bytes:
+        return bytes(serialize(store.types[_ARRAY]([_marker(store, frame)] * count), _ARRAY))
+
     with replacing(path) as file, tempfile.TemporaryDirectory() as folder:
         draft = Path(folder, "draft")
         writer: Any = (
@@ -39,9 +47,10 @@ def write_bag(path: Path, captures: Iterable[Capture]) -> None:
                         f"a bag cannot hold the time {capture.stamp:g} s; write a clip"
                     )
                 nanoseconds = round(capture.stamp * 1e9)
-                writer.write(
-                    link, nanoseconds, serialize(_markers(store, capture, nanoseconds), _ARRAY)
-                )
+                ids, positions = azure.ungrouped(capture.bodies or {})
+                markers = Markers(divmod(nanoseconds, 10**9), capture.frame, ids, positions)
+                data = rewritten(template(capture.frame, len(ids)), wire, markers)
+                writer.write(link, nanoseconds, data)
         with next(Path(folder).rglob(f"*{suffix}")).open("rb") as written:
             shutil.copyfileobj(written, file)
 
@@ -62,24 +71,14 @@ def message(store: Any, name: str, **values: Any) -> Any:
     return store.types[name](**values)
 
 
-def _markers(store: Any, capture: Capture, nanoseconds: int) -> Any:
+def _marker(store: Any, frame: str) -> Any:
     types = store.types
-    stamp = types["builtin_interfaces/msg/Time"](*divmod(nanoseconds, 10**9))
-    shared = vars(message(
+    upright = types["geometry_msgs/msg/Quaternion"](0, 0, 0, 1)
+    return message(
         store, "visualization_msgs/msg/Marker", type=_SPHERE,
-        header=message(store, "std_msgs/msg/Header", stamp=stamp, frame_id=capture.frame),
+        header=message(store, "std_msgs/msg/Header", frame_id=frame),
+        pose=message(store, "geometry_msgs/msg/Pose", orientation=upright),
         scale=types["geometry_msgs/msg/Vector3"](0.05, 0.05, 0.05),
         color=types["std_msgs/msg/ColorRGBA"](0, 1, 0, 1),
         lifetime=types["builtin_interfaces/msg/Duration"](0, 250_000_000),
-    ))  # fmt: skip
-    point, pose = types["geometry_msgs/msg/Point"], types["geometry_msgs/msg/Pose"]
-    upright = types["geometry_msgs/msg/Quaternion"](0, 0, 0, 1)
-    markers = []
-    for body, rows in (capture.bodies or {}).items():
-        for index, *place in rows.tolist():
-            own = {
-                "id": body * azure.IDS_PER_BODY + int(index),
-                "pose": pose(point(*place), upright),
-            }
-            markers.append(types["visualization_msgs/msg/Marker"](**shared | own))
-    return types[_ARRAY](markers)
+    )  # fmt: skip

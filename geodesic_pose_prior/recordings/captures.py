@@ -1,5 +1,6 @@
 """Between clips, which hold one person, and the stream of captures that a driver sends."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -19,6 +20,7 @@ from ..drivers.capture import Capture
 from .clip import Clip
 
 _VIEWING_DISTANCE = 3.0
+_BATCH = 1000
 
 
 def captures_of(clips: Sequence[Clip]) -> Iterator[Capture]:
@@ -26,16 +28,14 @@ def captures_of(clips: Sequence[Clip]) -> Iterator[Capture]:
     turn, shift = _into_view(clips[0])
     if len(clips) == 1:
         [clip] = clips
-        for index, (stamp, joints) in enumerate(
-            zip(clip.time.tolist(), clip.joints @ turn + shift, strict=True)
-        ):
-            yield Capture(stamp, _bodies({1: joints}), clip.depth_frame(index))
+        for index, (stamp, bodies) in enumerate(_reports(clip, 1, turn, shift)):
+            yield Capture(stamp, bodies, clip.depth_frame(index))
         return
+    reports = (_reports(clip, body, turn, shift) for body, clip in enumerate(clips, 1))
     frames: dict[float, dict[int, Array]] = defaultdict(dict)
-    for body, clip in enumerate(clips, 1):
-        for stamp, joints in zip(clip.time.tolist(), clip.joints @ turn + shift, strict=True):
-            frames[stamp][body] = joints
-    yield from (Capture(stamp, _bodies(frames[stamp])) for stamp in sorted(frames))
+    for stamp, bodies in itertools.chain.from_iterable(reports):
+        frames[stamp] |= bodies
+    yield from (Capture(stamp, frames[stamp]) for stamp in sorted(frames))
 
 
 def without_bodies(captures: Iterable[Capture]) -> Iterator[Capture]:
@@ -78,8 +78,16 @@ def clips_by_id(frames: Iterable[tuple[float, int, Array]], up: ArrayLike) -> li
     ]
 
 
-def _bodies(people: dict[int, Array]) -> dict[int, Array]:
-    return {id: azure.driver_markers(own) for id, own in people.items() if not np.isnan(own).all()}
+def _reports(
+    clip: Clip, body: int, turn: Array, shift: Array
+) -> Iterator[tuple[float, dict[int, Array]]]:
+    for start in range(0, len(clip.time), _BATCH):
+        stamps, joints = clip.time[start:][:_BATCH], clip.joints[start:][:_BATCH] @ turn + shift
+        absences = np.isnan(joints).all(axis=(1, 2))
+        for stamp, rows, is_absent in zip(
+            stamps.tolist(), azure.driver_markers(joints), absences, strict=True
+        ):
+            yield stamp, {} if is_absent else {body: rows}
 
 
 def _into_view(clip: Clip) -> tuple[Array, Array]:

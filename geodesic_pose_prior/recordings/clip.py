@@ -1,5 +1,6 @@
 """One person's recording, as an `.npz` file."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 
 import numpy as np
@@ -7,10 +8,12 @@ import numpy as np
 from ..arrays import Array
 from ..body.joints import as_joints
 from ..body.level import level_rotation
+from ..depth.camera import Camera
 from ..depth.frame import DepthFrame
 from ..storage import Format, PathLike
 
 _FORMAT = Format("clip", version=1, tag_optional=True)
+_DEPTH = "depth", "camera_matrix"
 
 
 @dataclass(eq=False)
@@ -48,8 +51,8 @@ class Clip:
 
     @classmethod
     def load(cls, path: PathLike, with_depth: bool = True) -> "Clip":
-        with _FORMAT.reading(path) as arrays:
-            names = ["truth", "subject", "label", *["depth", "camera_matrix"] * with_depth]
+        with _FORMAT.reading(path, without=() if with_depth else _DEPTH) as arrays:
+            names = ["truth", "subject", "label", *_DEPTH]
             optional: dict = {name: arrays[name] for name in names if name in arrays}
             return cls(arrays["time"], arrays["joints"], arrays["up"], **optional)
 
@@ -64,7 +67,11 @@ class Clip:
     def depth_frame(self, index: int) -> DepthFrame | None:
         if self.depth is None or self.camera_matrix is None:
             return None
-        return DepthFrame(self.depth[index] * np.float32(0.001), self.camera_matrix)
+        return DepthFrame.of_pixels(self.depth[index], 0.001, Camera(self.camera_matrix))
 
     def level_joints(self) -> Array:
         return self.joints @ level_rotation(self.up).T
+
+
+def longest(clips: Iterable[Clip]) -> Clip:
+    return max(clips, key=lambda clip: len(clip.time))

@@ -1,7 +1,5 @@
 """Clips as CSV: our own named columns, and the Kinect SDK's 20- and 25-joint rows."""
 
-import csv
-import io
 from pathlib import Path
 
 import numpy as np
@@ -27,14 +25,12 @@ _SDK_CLOCKS = (1, 1e-3, 1e-6, 1e-7, 1e-9)  # Seconds for each count.
 
 def write_csv(path: Path, clip: Clip) -> None:
     tables = [clip.joints, *([] if clip.truth is None else [clip.truth])]
-    values = np.hstack([table.reshape(len(table), -1) for table in tables]).round(5)
+    values = np.hstack([clip.time[:, None], *(table.reshape(len(table), -1) for table in tables)])
+    header = ",".join(["time", *_COLUMNS, *_TRUTH * (len(tables) - 1), *_UP])
+    row = ",".join(["%.6f", *["%.5f"] * (values.shape[1] - 1), *map(str, clip.up.tolist())])
+    lines = [header, *((row % tuple(own.tolist())).replace("nan", "") for own in values), ""]
     with replacing(path) as file:
-        text = io.StringIO()
-        writer = csv.writer(text)
-        writer.writerow(["time", *_COLUMNS, *_TRUTH * (len(tables) - 1), *_UP])
-        for time, row in zip(clip.time.round(6).tolist(), values.tolist(), strict=True):
-            writer.writerow([time, *("" if np.isnan(x) else x for x in row), *clip.up.tolist()])
-        file.write(text.getvalue().encode())
+        file.write("\r\n".join(lines).encode())
 
 
 def read_csv(path: Path, reading: Reading) -> tuple[Clip, bool]:

@@ -18,7 +18,7 @@ from .acclaim import read_amc
 from .azure_json import json_captures
 from .bvh import read_bvh
 from .captures import captures_of, checked_skeletons, clips_by_id
-from .clip import Clip
+from .clip import Clip, longest
 from .csv_clips import read_csv, write_csv
 from .reading import AS_IT_IS, UNITS, Reading
 
@@ -43,7 +43,10 @@ def _bvh(path: Path, reading: Reading) -> tuple[Clip, bool]:
 
 # Formats of one person, whose readers also say whether the file states its `up`.
 _CLIPS: dict[str, Callable[[Path, Reading], tuple[Clip, bool]]] = {
-    ".npz": lambda path, reading: (_retimed(Clip.load(path), reading.rate), True),
+    ".npz": lambda path, reading: (
+        _retimed(Clip.load(path, reading.with_depth), reading.rate),
+        True,
+    ),
     ".csv": read_csv,
     ".bvh": _bvh,
     ".amc": lambda path, reading: (read_amc(path, reading), False),
@@ -82,9 +85,9 @@ def checked_stream(clips: list[Clip], path: Path, reading: Reading) -> list[Clip
     with _blamed_on(path):
         if not clips:
             raise ValueError("it shows nobody; are its joints in metres?")
-        longest = max(clips, key=lambda clip: len(clip.time))
-        plausibility.check_metres(longest.joints)
-        plausibility.check_up(longest.joints, longest.up, reading.up is not None)
+        clip = longest(clips)
+        plausibility.check_metres(clip.joints)
+        plausibility.check_up(clip.joints, clip.up, reading.up is not None)
     return clips
 
 

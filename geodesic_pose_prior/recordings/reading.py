@@ -1,6 +1,7 @@
 """What a user can say of a file that the file itself does not."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +20,7 @@ class Reading:
     up: tuple[float, float, float] | None = None
     unit: str | None = None
     rate: float | None = None
+    with_depth: bool = True  # Whether a clip's is wanted. It is slow to unpack.
 
     def __post_init__(self) -> None:
         if self.up is not None:
@@ -41,8 +43,8 @@ def text_of(path: Path) -> str:
     return text
 
 
-def numbers(words: list[str], line: int) -> list[float]:
+def numbers(words: Iterable[str], line: int) -> list[float]:
     try:
-        return [float(word) for word in words]
+        return list(map(float, words))
     except ValueError as error:
         raise ValueError(f"line {line}: {error}") from error

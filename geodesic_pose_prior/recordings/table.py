@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -26,11 +26,11 @@ class Table(NamedTuple):
     def numbers(self, columns: Iterable[int]) -> Array:
         """An empty cell is NaN. Other columns may hold anything."""
         pick = itemgetter(*columns, 0)
-        rows = [(line, pick(row)[:-1]) for line, row in zip(self.lines, self.cells, strict=True)]
-        _check_marks(rows)
-        values = np.array(
-            [numbers([c.replace(",", ".") or "nan" for c in row], line) for line, row in rows]
-        )
+        rows: list[Sequence[str]] = [pick(row)[:-1] for row in self.cells]
+        if _has_decimal_commas(rows, self.lines):
+            rows = [[cell.replace(",", ".") for cell in row] for row in rows]
+        full = (row if all(row) else [cell or "nan" for cell in row] for row in rows)
+        values = np.array(list(map(numbers, full, self.lines)))
         if (infinite := np.isinf(values).any(axis=1)).any():
             raise ValueError(f"line {self.lines[infinite.argmax()]} has an infinite number")
         return values
@@ -41,7 +41,7 @@ def read_table(text: str) -> Table:
     # Decimal commas can outnumber semicolons, but cannot appear among commas without quotes.
     sample = "".join(lines[len(lines) // 2 :][:20])
     delimiter = max(_DELIMITERS, key=lambda mark: sample.count(mark) * (1 if mark == "," else 3))
-    cells = ([cell.strip() for cell in row] for row in csv.reader(lines, delimiter=delimiter))
+    cells = (list(map(str.strip, row)) for row in csv.reader(lines, delimiter=delimiter))
     rows = [(line, row) for line, row in enumerate(cells, 1) if any(row)]
     first = next((n for n, (_, row) in enumerate(rows) if _is_data(row)), None)
     if first is None:
@@ -71,13 +71,13 @@ def _is_data(row: list[str]) -> bool:
     return sum(bool(_NUMBER.fullmatch(cell)) for cell in row) >= _LEAST_COLUMNS
 
 
-def _check_marks(rows: list[tuple[int, tuple[str, ...]]]) -> None:
+def _has_decimal_commas(rows: list[Sequence[str]], lines: list[int]) -> bool:
     """With both marks in a file, 1,234 could be either number."""
-    comma, point = (
-        next((line for line, row in rows if mark in "".join(row)), None) for mark in ",."
-    )
+    texts = list(zip(lines, map("".join, rows), strict=True))
+    comma, point = (next((line for line, text in texts if mark in text), None) for mark in ",.")
     if comma and point:
         raise ValueError(
             f"line {comma} has a comma in a number and line {point} a point; "
             "save it without thousands separators"
         )
+    return bool(comma)

@@ -1,17 +1,17 @@
 """`skeletons` and `people`: point clouds with one point a joint."""
 
 import array
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
-from numpy.lib.recfunctions import structured_to_unstructured
 from sensor_msgs.msg import PointCloud2, PointField
 from std_msgs.msg import Header
 
 from ..arrays import Array
 from ..body.joints import MAX_COORDINATE, Evidence, Skeleton
-from ..body.level import level_rotation
+from ..compiled import kernel
 from ..tracking.person import STATUSES, Person
 
 MAX_POINTS = 15 * 64
@@ -25,14 +25,15 @@ _PERSON_FLOATS = [
     *(f"cov_{_XYZ[row]}{_XYZ[column]}" for row, column in zip(*_UPPER, strict=True)),
     *(f"camera_{axis}" for axis in _XYZ),
 ]
-_TYPES = {PointField.FLOAT32: "<f4", PointField.INT32: "<i4"}
+_JOINT_NUMBERS = np.arange(15)
+_CODES = {status: code for code, status in enumerate(STATUSES.tolist())}
 
 
 class _Layout:
     """Floats first, then integers: the first is the owner's id, and the second the joint."""
 
     def __init__(self, floats: list[str], integers: list[str]) -> None:
-        self.floats, self.integers = floats, integers
+        self.floats, self._names = floats, (*floats, *integers)
         kinds = [PointField.FLOAT32] * len(floats) + [PointField.INT32] * len(integers)
         self._fields = [
             PointField(name=name, offset=4 * index, datatype=kind, count=1)
@@ -44,7 +45,7 @@ class _Layout:
         table = np.zeros((count, 15, len(self._fields)), "<f4")
         floats = table[..., : len(self.floats)]
         integers = table.view("<i4")[..., len(self.floats) :]
-        integers[..., 1] = np.arange(15)
+        integers[..., 1] = _JOINT_NUMBERS
         return table, floats, integers
 
     def encode(self, header: Header, points: Array) -> PointCloud2:
@@ -63,31 +64,56 @@ class _Layout:
         if len(cloud.data) != count * cloud.point_step or cloud.is_bigendian:
             raise ValueError("the cloud's data is big-endian, or does not fit its size")
         fields = tuple((field.name, field.offset, field.datatype) for field in cloud.fields)
-        kind = _point_type((*self.floats, *self.integers), fields, cloud.point_step)
-        points = np.frombuffer(cloud.data, kind)
-        with np.errstate(invalid="ignore"):  # A signalling NaN is just another NaN.
-            floats = structured_to_unstructured(points[self.floats], float)
-        integers = structured_to_unstructured(points[self.integers], int)
-        if ((integers[:, 1] < 0) | (integers[:, 1] > 14)).any():
-            raise ValueError("the cloud has joint numbers outside 0 to 14")
-        owners = {owner: row for row, owner in enumerate(dict.fromkeys(integers[:, 0].tolist()))}
-        places = [owners[owner] for owner in integers[:, 0].tolist()], integers[:, 1]
-        all_floats = np.full((len(owners), 15, len(self.floats)), np.nan)
-        all_integers = np.zeros((len(owners), 15, len(self.integers)), int)
-        all_floats[places], all_integers[places] = floats, integers
-        all_integers[..., 0] = np.reshape(list(owners), (-1, 1))
-        return all_floats, all_integers
+        offsets, is_float = _places(self._names, fields, cloud.point_step)
+        data = np.frombuffer(cloud.data, np.uint8)
+        return _by_owner(data, count, cloud.point_step, offsets, is_float, len(self.floats))
 
 
 @lru_cache(maxsize=8)
-def _point_type(
+def _places(
     names: tuple[str, ...], fields: tuple[tuple[str, int, int], ...], step: int
-) -> np.dtype:
-    usable = {name: (_TYPES[kind], offset) for name, offset, kind in fields if kind in _TYPES}
-    if missing := [name for name in names if name not in usable or usable[name][1] + 4 > step]:
+) -> tuple[Array, Array]:
+    """Each name's offset in a point, and whether it is a float."""
+    usable = {
+        name: (offset, kind == PointField.FLOAT32)
+        for name, offset, kind in fields
+        if kind in (PointField.FLOAT32, PointField.INT32) and offset + 4 <= step
+    }
+    if missing := [name for name in names if name not in usable]:
         raise ValueError(f"the cloud lacks the 32-bit fields {', '.join(missing)}")
-    formats, offsets = zip(*(usable[name] for name in names), strict=True)
-    return np.dtype({"names": names, "formats": formats, "offsets": offsets, "itemsize": step})
+    offsets, is_float = zip(*(usable[name] for name in names), strict=True)
+    return np.array(offsets), np.array(is_float)
+
+
+@kernel
+def _by_owner(
+    data: Array, count: int, step: int, offsets: Array, is_float: Array, n_floats: int
+) -> tuple[Array, Array]:
+    points, word = np.empty((count, len(offsets))), np.empty(4, np.uint8)
+    as_float, as_integer = word.view(np.float32), word.view(np.int32)
+    rows, firsts, owners = np.zeros(count, np.int64), np.empty(count), 0
+    for point in range(count):
+        for field in range(len(offsets)):
+            for place in range(4):
+                word[place] = data[point * step + offsets[field] + place]
+            points[point, field] = as_float[0] if is_float[field] else as_integer[0]
+        if not 0 <= points[point, n_floats + 1] < 15:
+            raise ValueError("the cloud has joint numbers outside 0 to 14")
+        firsts[owners] = points[point, n_floats]
+        while firsts[rows[point]] != points[point, n_floats] and rows[point] < owners:
+            rows[point] += 1
+        owners += rows[point] == owners
+    floats = np.full((owners, 15, n_floats), np.nan)
+    integers = np.zeros((owners, 15, len(offsets) - n_floats), np.int64)
+    for point in range(count):
+        row, joint = rows[point], int(points[point, n_floats + 1])
+        for field in range(len(offsets)):
+            if field < n_floats:
+                floats[row, joint, field] = points[point, field]
+            else:
+                integers[row, joint, field - n_floats] = points[point, field]
+        integers[row, 0, 0] = firsts[row]
+    return floats, integers
 
 
 _SKELETONS = _Layout([*_XYZ, "confidence"], ["body", "joint", "evidence"])
@@ -115,12 +141,13 @@ def encode_people(
     header: Header, people: Sequence[Person], up: Array, camera: Array
 ) -> PointCloud2:
     table, floats, integers = _PEOPLE.blank(len(people))
-    floats[..., 9:12], floats[..., 18:] = up, camera
     for row, person in enumerate(people):
-        floats[row, :, :9] = np.hstack([person.joints, person.velocity, person.at_horizon])
+        floats[row, :, 9:12], floats[row, :, 18:] = up, camera
+        floats[row, :, :3], floats[row, :, 3:6] = person.joints, person.velocity
+        floats[row, :, 6:9] = person.at_horizon
         floats[row, :, 12:18] = person.covariance[:, _UPPER[0], _UPPER[1]]
         integers[row, :, 0], integers[row, :, 3] = person.id, person.is_operator
-        integers[row, :, 2] = (person.status[:, None] == STATUSES).argmax(axis=1)
+        integers[row, :, 2] = [_CODES[status] for status in person.status.tolist()]
     return _PEOPLE.encode(header, table)
 
 
@@ -132,8 +159,11 @@ def decode_people(cloud: PointCloud2) -> list[Person]:
 def decode_scene(cloud: PointCloud2) -> tuple[list[Person], Array, Array]:
     """The people, up, and where the camera is. Those two are zero when there is nobody."""
     all_floats, all_integers = _PEOPLE.decode(cloud)
-    codes = all_integers[..., 2]
-    if not (np.abs(all_floats) < MAX_COORDINATE).all() or ((codes < 0) | (codes > 2)).any():
+    if not len(all_floats):
+        return [], np.zeros(3), np.zeros(3)
+    codes, up = set(all_integers[..., 2].ravel().tolist()), all_floats[0, 0, 9:12]
+    length = math.hypot(*up.tolist())
+    if not (np.abs(all_floats).max() < MAX_COORDINATE and codes <= {0, 1, 2} and length > 1e-9):
         raise ValueError("a person has missing joints, or numbers that are out of range")
     people = [
         Person(
@@ -142,6 +172,4 @@ def decode_scene(cloud: PointCloud2) -> tuple[list[Person], Array, Array]:
         )
         for floats, integers in zip(all_floats, all_integers, strict=True)
     ]  # fmt: skip
-    if not people:
-        return people, np.zeros(3), np.zeros(3)
-    return people, level_rotation(all_floats[0, 0, 9:12])[2], all_floats[0, 0, 18:]
+    return people, up / length, all_floats[0, 0, 18:]

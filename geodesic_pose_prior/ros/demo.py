@@ -11,7 +11,7 @@ from rclpy.node import Node
 from sensor_msgs.msg import Image, PointCloud2
 
 from ..drivers import azure
-from ..drivers.images import depth_metres, stamp_seconds
+from ..drivers.images import depth_pixels, stamp_seconds
 from ..keyposes.crowd import KeyPose
 from ..simulation.outcome import Moment
 from .clouds import decode_people, decode_skeletons
@@ -47,7 +47,8 @@ class Watcher(Node):
     def _keep_depth(self, image: Image) -> None:
         self._images += 1
         if self._images % _DEPTH_EVERY == 0:
-            small = depth_metres(image)[::_DEPTH_STRIDE, ::_DEPTH_STRIDE].astype("f2")
+            pixels, unit = depth_pixels(image)
+            small = (unit * pixels[::_DEPTH_STRIDE, ::_DEPTH_STRIDE]).astype("f2")
             self.moments[stamp_seconds(image.header)].depth = small
 
     def _announce(self, message: DiagnosticArray) -> None:

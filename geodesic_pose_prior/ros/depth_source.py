@@ -3,6 +3,7 @@
 from rclpy.node import Node
 from sensor_msgs.msg import Image
 
+from ..body.level import OPTICAL_UP
 from ..detection.detector import Detector
 from ..detection.settings import DetectorSettings
 from ..detection.stream import DetectorStream
@@ -25,7 +26,9 @@ class DepthSource:
 
     def __init__(self, node: Node, settings: BridgeSettings, deliver: Deliver) -> None:
         detector = Detector(settings.up, settings.detector, declare(node, DetectorSettings))
-        detector.aimed((0, -1, 0)).detect(still_image())  # So that no frame waits for the compiler.
+        rehearsal, image = DetectorStream(detector.aimed(OPTICAL_UP)), still_image()
+        for stamp in (0.0, 0.1):  # So that no frame waits for the compiler.
+            rehearsal.update(stamp, image)
         self._node, self._deliver, self._stream = node, deliver, DetectorStream(detector)
         listener = tf.Listener(node) if tf.IS_INSTALLED else None
         self._mounting, self._frame = Mounting(settings, listener.lookup if listener else None), ""

@@ -11,7 +11,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from ..arrays import Array
 from ..depth.frame import DepthFrame
-from ..drivers.azure import IDS_PER_BODY
+from ..drivers.azure import ungrouped
 from .poses import points
 
 _LOOK = {
@@ -23,12 +23,10 @@ _LOOK = {
 
 
 def body_markers(header: Header, bodies: dict[int, Array]) -> MarkerArray:
+    ids, positions = ungrouped(bodies)
     markers = [
-        Marker(
-            header=header, id=body * IDS_PER_BODY + int(index), pose=Pose(position=point), **_LOOK
-        )
-        for body, rows in bodies.items()
-        for index, point in zip(rows[:, 0], points(rows[:, 1:]), strict=True)
+        Marker(header=header, id=id, pose=Pose(position=point), **_LOOK)
+        for id, point in zip(ids.tolist(), points(positions), strict=True)
     ]
     return MarkerArray(markers=markers)
 

@@ -20,7 +20,7 @@ from ..keyposes.pointing import pointing_ray
 from ..keyposes.warm_up import warm_up
 from ..settings import setting
 from . import markers, poses
-from .clouds import decode_scene
+from .clouds import decode_scene, encode_people
 from .health import Health
 from .labels import encode_key_poses, no_data
 from .parameters import InputSettings, declare
@@ -60,6 +60,7 @@ class KeyPoseLabeller(Node):
     def warm_up() -> None:
         """Run every kernel once, so that no frame waits for compilation."""
         warm_up()
+        decode_scene(encode_people(Header(), [], np.zeros(3), np.zeros(3)))
         poses.ray(Header(), np.zeros(3), np.array([1.0, 0, 0]))
 
     def _on_people(self, cloud: PointCloud2) -> None:
@@ -76,7 +77,8 @@ class KeyPoseLabeller(Node):
         stamp, operator_id = stamp_seconds(header), operator.id if operator else None
         key_poses, events = self._crowd.update(stamp, seen, operator_id, up, camera)
         self._publish(header, key_poses, events, without_operator=NONE)
-        if operator and (ray := pointing_ray(seen[operator.id], up, operator.velocity)):
+        pointer = operator if self._pointing.is_wanted else None
+        if pointer and (ray := pointing_ray(seen[pointer.id], up, pointer.velocity)):
             self._pointing.send(poses.ray, header, *ray)
         self._markers.show(markers.labels, header, people, key_poses, up)
         self._health.summary = f"labelling with the model {self._crowd.model_hash}"

@@ -7,15 +7,18 @@ from typing import Any
 import numpy as np
 from geometry_msgs.msg import Vector3, Vector3Stamped
 from rclpy.node import Node
+from rclpy.serialization import serialize_message
 from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Header
+from visualization_msgs.msg import MarkerArray
 
-from ..body.joints import Evidence, Skeleton
+from ..body.joints import Evidence, Skeleton, as_joints
 from ..body.level import OPTICAL_UP, level_rotation
 from ..depth.camera import Camera, pinhole
 from ..depth.frame import DepthFrame
 from ..depth.planes import floor_up
 from ..depth.verification import verify
+from ..drivers.marker_array import read_markers
 from . import markers
 from .bridge_settings import BridgeSettings
 from .clouds import encode_skeletons
@@ -50,11 +53,11 @@ class KinectBridge(Node):
 
     @staticmethod
     def warm_up() -> None:
-        """Run the floor's kernels once. A source runs its own."""
-        rays = Camera(pinhole(40, 40, 20, 0)).rays(30, 40)
-        floor_up(
-            DepthFrame(1 / (rays[..., 1] + 0.01), pinhole(40, 40, 20, 0)), np.array(OPTICAL_UP)
-        )
+        """Run the kernels once, so that no frame waits. The detector runs its own."""
+        rays = Camera(matrix := pinhole(40, 40, 20, 0)).rays(30, 40)
+        floor_up(floor := DepthFrame(1 / (rays[..., 1] + 0.01), matrix), np.array(OPTICAL_UP))
+        verify(Skeleton(1, as_joints(np.ones((15, 3)), ndim=2)), floor)
+        read_markers(serialize_message(MarkerArray()))
 
     def _publish(self, header: Header, skeletons: list[Skeleton], depth: DepthFrame | None) -> None:
         if depth is not None:
@@ -82,5 +85,5 @@ def _summary(skeletons: list[Skeleton], depth: DepthFrame | None) -> str:
         return "nobody in view"
     if depth is None:
         return f"{len(skeletons)} in view, with no depth of that time to check them"
-    ghosts = sum((s.evidence == Evidence.CONTRADICTED).mean() > 0.5 for s in skeletons)
+    ghosts = sum(s.evidence.tolist().count(Evidence.CONTRADICTED) > 7 for s in skeletons)
     return f"{len(skeletons)} in view, of which depth contradicts {ghosts}"

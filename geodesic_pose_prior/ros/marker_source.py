@@ -1,5 +1,6 @@
 """Skeletons from the Azure Kinect driver's markers, each with the depth of its own time."""
 
+from builtin_interfaces.msg import Time
 from rclpy.node import Node
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
@@ -10,6 +11,7 @@ from ..depth.frame import DepthFrame
 from ..depth.history import DepthHistory
 from ..drivers import azure
 from ..drivers.images import stamp_seconds
+from ..drivers.marker_array import Markers, read_markers
 from .bridge_settings import BridgeSettings
 from .depth_input import DepthInput
 from .health import Health
@@ -38,16 +40,23 @@ class MarkerSource:
         self._depth = (
             DepthInput(node, settings.depth_topic, self._on_depth) if settings.use_depth else None
         )
-        DriverInput(node, MarkerArray, azure.SKELETON_TOPIC, self._on_bodies)
+        DriverInput(node, MarkerArray, azure.SKELETON_TOPIC, self._on_bodies, raw=True)
 
-    def _on_bodies(self, message: MarkerArray) -> None:
+    def _on_bodies(self, data: bytes) -> None:
         self._deliver_waiting()
-        skeletons, refusals = azure.read_skeletons(azure.group_markers(message.markers))
+        try:
+            markers = read_markers(data)
+        except ValueError as error:
+            self.health.refuse("bodies", f"ignoring bad input: {error}")
+            return
+        skeletons, refusals = azure.read_skeletons(
+            azure.group_markers(markers.ids, markers.positions)
+        )
         if refusals:
             self.health.refuse("bodies", f"ignoring bad input: {refusals[0]}")
             if not skeletons:
                 return  # An empty cloud would say that the room is empty.
-        header = self._header_of(message)
+        header = self._header_of(markers)
         self.health.accepts(header)
         self._waiting = header, skeletons
         if skeletons and self._history.is_about_to_have(stamp_seconds(header)):
@@ -67,14 +76,13 @@ class MarkerSource:
         self._wait.cancel()
         self._deliver(header, skeletons, self._depth_for(header) if skeletons else None)
 
-    def _header_of(self, message: MarkerArray) -> Header:
+    def _header_of(self, markers: Markers) -> Header:
         """An empty array has no header, so it gets the frame and the delay of the last body."""
-        if message.markers:
-            header = message.markers[0].header
-            self._frame = header.frame_id
-            if stamp := stamp_seconds(header):
-                self._delay = now(self._node) - stamp
-                return header
+        if len(markers.ids):
+            self._frame, (sec, nanosec) = markers.frame, markers.stamp
+            if markers.seconds:
+                self._delay = now(self._node) - markers.seconds
+                return Header(stamp=Time(sec=sec, nanosec=nanosec), frame_id=self._frame)
         return header_at(now(self._node) - self._delay, self._frame)
 
     def _depth_for(self, header: Header) -> DepthFrame | None:

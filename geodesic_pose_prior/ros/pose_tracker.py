@@ -26,7 +26,7 @@ from ..tracking.tracker import Tracker
 from ..tracking.warm_up import made_up_person
 from . import markers, poses, tf
 from .arrivals import Arrivals
-from .clouds import encode_people
+from .clouds import decode_skeletons, encode_people, encode_skeletons
 from .health import Health
 from .labels import decode_key_poses
 from .mounting import MountSettings
@@ -83,7 +83,9 @@ class PoseTracker(Node):
     @staticmethod
     def warm_up() -> None:
         """Run every kernel once, so that no frame waits for compilation."""
-        poses.joint_poses(Header(), made_up_person())
+        poses.joint_poses(Header(), person := made_up_person())
+        decode_skeletons(encode_skeletons(Header(), [Skeleton(1, person.joints)]))
+        poses.positions(Header(), [person], np.eye(3))
 
     def _configure(self, settings: TrackerSettings) -> None:
         self._tracker.configure(settings)
@@ -99,23 +101,29 @@ class PoseTracker(Node):
             self._stand_up(is_first)
         people = self._tracker.update(stamp_seconds(header), skeletons)
         self._has_people = bool(people)
+        operator = next((person for person in people if person.is_operator), None)
+        if is_fresh:
+            self._publish_operator(header, operator)
         # Even when late: the labeller judges the delay by the stamps too, and says `no_data`.
         self._people.send(encode_people, header, people, self._level[2], camera)
         if is_fresh:
+            self._publish_details(header, people, operator)
             self._show(header, people)
 
     def _show(self, header: Header, people: list[Person]) -> None:
-        self._publish_poses(header, people)
         if self._tf:
             self._tf.send(lambda: self._transforms(header, people))
         self._markers.show(markers.tracked_people, header, people)
         self._health.summary = f"{len(people)} tracked{self._mounted}"
         self._header.stamp, self._is_showing = header.stamp, True
 
-    def _publish_poses(self, header: Header, people: list[Person]) -> None:
-        operator = next((person for person in people if person.is_operator), None)
+    def _publish_operator(self, header: Header, operator: Person | None) -> None:
         self._pose.send(poses.joint_poses, header, operator)
         self._operator_id.send(Int32, data=operator.id if operator else -1)
+
+    def _publish_details(
+        self, header: Header, people: list[Person], operator: Person | None
+    ) -> None:
         self._forecast.send(poses.joint_poses, header, operator, self._settings.forecast_time)
         self._angles.send(poses.joint_state, header, operator)
         self._positions.send(poses.positions, header, people, self._level)
@@ -147,7 +155,8 @@ class PoseTracker(Node):
     def _withdraw_if_stale(self) -> None:
         if self._is_showing and self._health.is_stale:
             self._is_showing = False
-            self._publish_poses(self._header, [])
+            self._publish_operator(self._header, None)
+            self._publish_details(self._header, [], None)
             self._markers.clear()
 
     def _on_key_poses(self, message: DiagnosticArray) -> None:

@@ -47,7 +47,7 @@ def poses(positions: Array, frames: Array) -> list[Pose]:
 def joint_poses(header: Header, person: Person | None, ahead: float = 0.0) -> PoseArray:
     if person is None:
         return PoseArray(header=header)
-    joints = person.forecast(ahead)
+    joints = person.forecast(ahead) if ahead else person.joints
     return PoseArray(header=header, poses=poses(joints, orientations(joints)))
 
 

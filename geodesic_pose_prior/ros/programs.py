@@ -20,7 +20,7 @@ def run(program: str) -> int:
         signal.signal(number, lambda *_: os._exit(0))  # Start-up has nothing to save.
     for pool in ("OPENBLAS", "OMP", "MKL"):  # The matrices are small, and idle threads spin.
         os.environ[f"{pool}_NUM_THREADS"] = "1"
-    gc.disable()
+    gc.disable()  # Imports make much to search, and little garbage.
     from rclpy.logging import get_logger
 
     from ..compiled import CompilerWatch
@@ -31,7 +31,12 @@ def run(program: str) -> int:
         getattr(import_module(f".{name}", __package__), name.title().replace("_", ""))
         for name in (NODES if program == COMPOSED else [program])
     ]
-    compiler = CompilerWatch(lambda: (gc.enable(), log.info(_COMPILING)))
+
+    def on_compiling() -> None:
+        gc.enable()
+        log.info(_COMPILING)
+
+    compiler = CompilerWatch(on_compiling)
 
     def must_restart() -> bool:
         """The compiler never gives its memory back, so start afresh from the cache."""

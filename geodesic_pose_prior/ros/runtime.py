@@ -15,6 +15,8 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
+from .dispatcher import Dispatcher
+
 Kind = TypeVar("Kind", bound=Node)
 
 NODES_PROFILE = Path(__file__).with_name("nodes.xml")
@@ -37,9 +39,10 @@ class Spinner:
         _on_stop(lambda *_: setattr(self, "stopped", True))
 
     def spin(self) -> None:
-        """Ctrl-C is noticed at a node's next timer. A timeout would cost a timer each message."""
+        """Ctrl-C is noticed at a node's next timer."""
+        dispatcher = Dispatcher(self._executor.get_nodes(), self._executor)
         while not self.stopped:
-            self._executor.spin_once()
+            dispatcher.run_ready()
 
     def spin_for(self, seconds: float) -> bool:
         """False if Ctrl-C came first."""
@@ -48,7 +51,7 @@ class Spinner:
             self._executor.spin_once(timeout_sec=min(left, _POLL))
         return not self.stopped
 
-    def spin_until(self, done: Callable[[], bool], poll: float = _POLL) -> bool:
+    def spin_until(self, done: Callable[[], bool], poll: float | None = _POLL) -> bool:
         """False if Ctrl-C came first."""
         while not self.stopped and not done():
             self._executor.spin_once(timeout_sec=poll)

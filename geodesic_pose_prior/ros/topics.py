@@ -1,6 +1,7 @@
 """Publishing only what somebody wants, and subscribing in the way that a publisher needs."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from rclpy.clock import Clock, ClockType
@@ -35,8 +36,13 @@ class DriverInput:
     A best-effort subscriber loses large images, and a reliable one hears no best-effort driver.
     """
 
-    def __init__(self, node: Node, kind: type, topic: str, callback: Callable[[Any], None]) -> None:
-        self._node, self._kind, self._topic, self._callback = node, kind, topic, callback
+    def __init__(
+        self, node: Node, kind: type, topic: str, callback: Callable[[Any], None], raw: bool = False
+    ) -> None:
+        self._node, self._connect = (
+            node,
+            partial(node.create_subscription, kind, topic, callback, raw=raw),
+        )
         self._subscribe(ReliabilityPolicy.RELIABLE)
         self.name: str = self._subscription.topic_name
         self.has_publisher = False
@@ -55,11 +61,8 @@ class DriverInput:
             self._subscribe(wanted)
 
     def _subscribe(self, reliability: ReliabilityPolicy) -> None:
-        profile = QoSProfile(depth=INPUT_QUEUE, reliability=reliability)
         self._reliability = reliability
-        self._subscription = self._node.create_subscription(
-            self._kind, self._topic, self._callback, profile
-        )
+        self._subscription = self._connect(QoSProfile(depth=INPUT_QUEUE, reliability=reliability))
 
 
 def every(node: Node, seconds: float, callback: Callable[[], None]) -> Timer:

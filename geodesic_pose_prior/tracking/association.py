@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..arrays import Array
-from ..compiled import kernel
+from ..compiled import kernel, subkernel
+from ..linear import distance
 from ..pairing import cheapest_pairs
 from .layout import OTHER_SIDE, TRUNK
-from .linear import distance
 from .screening import Sighting
 from .track import Track
 
@@ -23,33 +23,41 @@ def associate(
     tracks: Sequence[Track], sightings: Sequence[Sighting], dt: float
 ) -> tuple[dict[Track, Sighting], list[Sighting]]:
     """The matches, best first, and the sightings that are somebody new."""
-    gaps = {
-        (track, index): trunk_gap(sighting.positions, track.filter.positions)
-        for track in tracks
-        for index, sighting in enumerate(sightings)
-    }
-    costs = {pair: _cost(pair[0], sightings[pair[1]], gap, dt) for pair, gap in gaps.items()}
+    if not tracks or not sightings:
+        return {}, list(sightings)
+    seen, expected = [s.positions for s in sightings], [t.filter.positions for t in tracks]
+    gaps = dict(zip(tracks, _gaps(np.array(seen), np.array(expected)).tolist(), strict=True))
+    costs, id_worth = {}, _ID_WORTH + _ID_WORTH_RATE * dt
+    for track in tracks:
+        reach = _REACH + _REACH_RATE * min(track.unseen_for, _LONGEST_BLIND)
+        # A known person who was just seen comes first.
+        handicap = 0.2 * track.unseen_for + (0.1 if track.id is None else 0.0)
+        for index, gap in enumerate(gaps[track]):
+            if track.driver_id == sightings[index].driver_id:
+                gap -= id_worth
+            if gap < reach:
+                costs[track, index] = gap + handicap
     matches = cheapest_pairs(costs)
+    taken = set(matches.values())
     newcomers = [
         sighting
         for index, sighting in enumerate(sightings)
-        if all(index != taken and gaps[t, index] > _SAME_BODY for t, taken in matches.items())
+        if index not in taken and all(gaps[track][index] > _SAME_BODY for track in matches)
     ]
     return {track: sightings[index] for track, index in matches.items()}, newcomers
 
 
-def _cost(track: Track, sighting: Sighting, gap: float, dt: float) -> float:
-    """Infinite beyond reach. A known person who was just seen comes first."""
-    blind = min(track.unseen_for, _LONGEST_BLIND)
-    if track.driver_id == sighting.driver_id:
-        gap -= _ID_WORTH + _ID_WORTH_RATE * dt
-    if not gap < _REACH + _REACH_RATE * blind:
-        return np.inf
-    return gap + 0.2 * track.unseen_for + (0.1 if track.id is None else 0.0)
-
-
 @kernel
-def trunk_gap(positions: Array, expected: Array) -> float:
+def _gaps(seen: Array, expected: Array) -> Array:
+    gaps = np.empty((len(expected), len(seen)))
+    for track in range(len(expected)):
+        for sighting in range(len(seen)):
+            gaps[track, sighting] = _trunk_gap(seen[sighting], expected[track])
+    return gaps
+
+
+@subkernel
+def _trunk_gap(positions: Array, expected: Array) -> float:
     """The mean miss of the seen trunk joints, whichever way round the sides are."""
     kept, swapped, count = 0.0, 0.0, 0
     for joint in TRUNK:

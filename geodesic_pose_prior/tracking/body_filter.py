@@ -28,9 +28,11 @@ class BodyFilter:
     Call `predict` and then `correct` or `coast`, once a frame.
     """
 
-    def __init__(self, prior: PosePrior, sighting: Sighting, learn_habits: bool) -> None:
+    def __init__(
+        self, prior: PosePrior, habits: Habits, sighting: Sighting, learn_habits: bool
+    ) -> None:
         self._prior, self._learn_habits = prior, learn_habits
-        self._habits = Habits(prior.experts)
+        self._habits = habits
         self._time = self._dt = 0.0
         self._start(sighting)
 

@@ -9,9 +9,9 @@ from ..arrays import Array
 from ..body.bones import N_BONES
 from ..compiled import kernel, subkernel
 from ..geometry import Sphere
+from ..linear import add_scaled, cholesky, dot, single, solve_lower
 from ..mixture import Components
 from .layout import COORDINATES, GIVEN, HORIZON, POSE, STATE
-from .linear import add_scaled, cholesky, dot, solve_lower
 from .stance import Stance, deviation, pose_slopes, stance_of, turn
 
 # Real motion has heavier tails than a Gaussian, so experts are compared as Student densities.
@@ -64,10 +64,10 @@ def condition(experts: Experts, index: int) -> None:
     for axis in range(GIVEN):
         whitener[axis, axis] = 1.0
     solve_lower(factor, whitener)
-    single = _single(whitener[:, :GIVEN])
-    cross, rest = _single(factor[GIVEN:, :GIVEN]), _single(factor[GIVEN:, GIVEN:])
-    np.dot(single.T, single, experts.precisions[index])
-    np.dot(single.T, cross.T, experts.gains[index])
+    rounded = single(whitener[:, :GIVEN])
+    cross, rest = single(factor[GIVEN:, :GIVEN]), single(factor[GIVEN:, GIVEN:])
+    np.dot(rounded.T, rounded, experts.precisions[index])
+    np.dot(rounded.T, cross.T, experts.gains[index])
     np.dot(rest, rest.T, experts.residuals[index])
     volume = 0.0
     for axis in range(GIVEN):
@@ -170,12 +170,3 @@ def _turn_both_sides(matrix: Array, cos: float, sin: float) -> None:
         for column in range(COORDINATES):
             x, y = matrix[row, column], matrix[row + 1, column]
             matrix[row, column], matrix[row + 1, column] = cos * x - sin * y, sin * x + cos * y
-
-
-@subkernel
-def _single(matrix: Array) -> Array:
-    result = np.empty(matrix.shape, np.float32)
-    for row in range(matrix.shape[0]):
-        for column in range(matrix.shape[1]):
-            result[row, column] = matrix[row, column]
-    return result

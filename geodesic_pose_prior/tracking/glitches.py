@@ -7,8 +7,8 @@ import numpy as np
 
 from ..arrays import Array
 from ..compiled import subkernel
+from ..linear import distance, dot
 from .layout import COORDINATES, LIMBS, N_JOINTS
-from .linear import distance, dot
 from .screening import Sighting
 
 MEASURED, INFERRED, REJECTED = range(3)

@@ -4,10 +4,10 @@ import numpy as np
 
 from ..arrays import Array
 from ..compiled import kernel
+from ..linear import add_scaled
 from .experts import Experts, condition
 from .glitches import MEASURED
 from .layout import COORDINATES, HORIZON, N_JOINTS, SAMPLE
-from .linear import add_scaled
 from .samples import REACH, motion_at
 from .stance import deviation, stance_of
 
@@ -93,7 +93,7 @@ def _complete(positions: Array, reported: Array, estimated: Array, status: Array
 def _sample_weights(
     times: Array, unseen: Array, shares: Array, time: float, seconds: float
 ) -> Array:
-    """The experts' shares of `seconds` at `time`; nothing if too many joints since were only inferred."""
+    """The experts' shares of `seconds` at `time`, unless too many joints were inferred."""
     nearest, frames, total = 0, 0, 0.0
     for slot in range(len(times)):
         if times[slot] >= time - REACH:

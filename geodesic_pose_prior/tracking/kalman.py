@@ -4,8 +4,8 @@ import numpy as np
 
 from ..arrays import Array
 from ..compiled import kernel, subkernel
+from ..linear import cholesky, dot, single, solve_lower
 from .layout import COORDINATES, STATE
-from .linear import cholesky, dot, solve_lower
 
 _WIDTH = STATE + 2  # Room for a miss, in whole SIMD registers.
 
@@ -20,7 +20,7 @@ def predict(
         mean[index] += dt * mean[n + index] + half * acceleration[index]
         mean[n + index] += dt * acceleration[index]
     # F P F' + Q, where F = [[1, dt], [0, 1]] + [[half], [dt]] slopes', block by block.
-    pushes = slopes.T @ covariance
+    pushes = slopes.T @ single(covariance)  # What this rounds away is far below the noise.
     pushed = pushes @ slopes
     for i in range(n):
         for j in range(i + 1):
@@ -42,13 +42,13 @@ def predict(
 @subkernel
 def observe_joints(mean: Array, covariance: Array, positions: Array, noise: Array) -> None:
     """Measure each joint whose part of `noise` (39, 39) is not zero."""
-    seen, count = np.empty(COORDINATES, np.uint64), 0
+    seen, count = np.empty(COORDINATES, np.uint32), 0
     for index in range(COORDINATES):
         seen[count] = index
         count += noise[index, index] > 0
     spread, cross = np.empty((count, count)), np.zeros((count, _WIDTH))
     for row in range(count):
-        index = np.int64(seen[row])
+        index = seen[row]
         for column in range(row + 1):
             spread[row, column] = covariance[index, seen[column]] + noise[index, seen[column]]
         for column in range(STATE):

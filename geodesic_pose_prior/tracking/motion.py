@@ -29,7 +29,7 @@ class Motion:
         self._experts, self._lengths = experts, lengths
         self._shares, self.active = np.zeros((2, len(experts.weights)))
         self.acceleration = np.zeros(COORDINATES)
-        self._slopes, self._noise = np.zeros((STATE, COORDINATES)), np.eye(COORDINATES)
+        self._slopes, self._noise = np.zeros((STATE, COORDINATES), np.float32), np.eye(COORDINATES)
         self._round, self._age = 0, 0.0
 
     def advance(self, mean: Array, covariance: Array, dt: float) -> None:

@@ -7,9 +7,9 @@ import numpy as np
 
 from ..arrays import Array
 from ..compiled import subkernel
+from ..linear import dot
 from .glitches import MEASURED
 from .layout import COORDINATES, N_JOINTS
-from .linear import dot
 from .samples import REACH
 from .screening import Sighting
 

@@ -34,7 +34,7 @@ class Trace:
         if people:
             person = people[-1]
             self.joints[frame], self.covariances[frame] = person.joints, person.covariance
-            self.forecasts[frame] = person.forecast(HORIZON)
+            self.forecasts[frame] = person.at_horizon
 
 
 def or_raw(output: Array, raw: Array) -> Array:

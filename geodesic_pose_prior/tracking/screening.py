@@ -8,8 +8,8 @@ from ..arrays import Array
 from ..body.bones import INDEPENDENT_JOINTS
 from ..body.joints import MAX_COORDINATE, TRUSTED, Evidence, Skeleton
 from ..compiled import kernel, subkernel
+from ..linear import distance
 from .layout import LIMBS, N_JOINTS, TRUNK
-from .linear import distance
 
 # Metres. Generous: this refuses nonsense, and leaves glitches to the filter.
 _MAX_TRUNK, _MAX_BONE, _MIN_TRUNK = 1.3, 1.0, 0.05

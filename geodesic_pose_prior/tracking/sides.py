@@ -4,8 +4,8 @@ import numpy as np
 
 from ..arrays import Array
 from ..compiled import kernel, subkernel
+from ..linear import distance
 from .layout import LIMBS, N_JOINTS, OTHER_SIDE, TRUNK
-from .linear import distance
 from .screening import Sighting
 
 _PATIENCE = 1.3  # Seconds. After that the sensor was right, and the track wrong.
@@ -20,21 +20,22 @@ class Sides:
 
     def __init__(self) -> None:
         self._credit = _FIRST_CREDIT
+        self._order = np.arange(N_JOINTS)
 
     def unswapped(self, sighting: Sighting, expected: Array, dt: float) -> Sighting | None:
         """The sighting with the track's sides; None once the track should take the sensor's."""
-        order, swapped = _best_order(sighting.positions, expected)
-        if not swapped:
+        if not _best_order(sighting.positions, expected, self._order):
             self._credit = min(self._credit + 2 * dt, _PATIENCE)
             return sighting
         self._credit -= dt
         if self._credit < 0:
             return None
-        return Sighting(sighting.driver_id, *(part[order] for part in sighting[1:]))
+        return Sighting(sighting.driver_id, *(part[self._order] for part in sighting[1:]))
 
 
 @kernel
-def _best_order(positions: Array, expected: Array) -> tuple[Array, bool]:
+def _best_order(positions: Array, expected: Array, order: Array) -> bool:
+    """Set the joints' `order`. True if it exchanges any."""
     # Compare shapes: where the whole body is says nothing about its sides.
     shifted, count = expected.copy(), 0
     shift = np.zeros(3)
@@ -45,10 +46,11 @@ def _best_order(positions: Array, expected: Array) -> tuple[Array, bool]:
             for axis in range(3):
                 shift[axis] += positions[joint, axis] - expected[joint, axis]
     for joint in range(N_JOINTS):
+        order[joint] = joint
         for axis in range(3):
             shifted[joint, axis] += shift[axis] / max(count, 1)
 
-    order, swapped = np.arange(N_JOINTS), False
+    swapped = False
     for pair in (0, 2):
         limbs = LIMBS[pair : pair + 2]
         # Both limbs whole, or from elbows or knees down.
@@ -58,7 +60,7 @@ def _best_order(positions: Array, expected: Array) -> tuple[Array, bool]:
             swapped = True
             for step in range(0 if whole <= lower else 1, 3):
                 order[limbs[0, step]], order[limbs[1, step]] = limbs[1, step], limbs[0, step]
-    return order, swapped
+    return swapped
 
 
 @subkernel

@@ -4,8 +4,8 @@ import numpy as np
 
 from ..arrays import Array
 from ..compiled import kernel
+from ..linear import add_scaled, dot
 from .layout import COORDINATES, HORIZON, N_JOINTS, TO_ALL_JOINTS
-from .linear import add_scaled, dot
 
 # Most of a sensor's error is slow, and no filter sees it. It grows with the noise that is seen.
 _BIAS = 0.014  # Metres.

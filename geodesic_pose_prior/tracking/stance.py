@@ -9,8 +9,8 @@ from ..arrays import Array
 from ..body.bones import N_BONES, heading
 from ..compiled import subkernel
 from ..geometry.sphere import angle_per_sine
+from ..linear import dot
 from .layout import N_JOINTS, POSE, TO_BONES
-from .linear import dot
 
 _SHORTEST_BONE = 0.05  # Metres. Bounds how fast a collapsed bone seems to turn.
 

@@ -11,6 +11,7 @@ from ..body.level import OPTICAL_UP, level_rotation
 from .association import associate
 from .body_filter import BodyFilter
 from .clock import FrameClock
+from .habits import Habits
 from .layout import TRUNK
 from .operator import Operator
 from .person import Person
@@ -35,6 +36,7 @@ class Tracker:
     ) -> None:
         self._level = level_rotation(up)
         self._prior, self._settings = prior or PosePrior.load(), settings or TrackerSettings()
+        self._experts = self._prior.experts  # Built now, so that no frame waits for them.
         self._clock = FrameClock(longest_gap=self._settings.absence_timeout + _SLOWEST_FRAME)
         self._ids = itertools.count(first_id)
         self._tracks: list[Track] = []
@@ -53,7 +55,9 @@ class Tracker:
             track.update(matches.get(track))
         self._tracks = [track for track in self._tracks if self._remains(track)]
         for sighting in newcomers[: MAX_TRACKS - len(self._tracks)]:
-            body = BodyFilter(self._prior, sighting, self._settings.learn_habits)
+            body = BodyFilter(
+                self._prior, Habits(self._experts), sighting, self._settings.learn_habits
+            )
             self._tracks.append(Track(body, sighting.driver_id))
         self._confirm()
         self.operator.update([track for track in self._tracks if track.id is not None], dt)

@@ -45,6 +45,15 @@ def test_legs_behind_a_desk_are_hidden():
     assert checked.evidence[j.LEFT_KNEE] == Evidence.HIDDEN
 
 
+def test_a_knee_guessed_onto_its_thigh_at_a_desks_edge_is_hidden():
+    joints = posing()
+    depth, (hip, knee, _) = depth_of(joints), j.LEFT_LEG
+    joints[knee] = (joints[hip] + joints[knee]) / 2
+    assert verify(Skeleton(1, joints), depth).evidence[knee] == Evidence.SEEN
+    depth.metres[round(CAMERA.project(joints[knee])[1]) + 7 :] = 2.0
+    assert verify(Skeleton(1, joints), depth).evidence[[hip, knee]].tolist() == [1, Evidence.HIDDEN]
+
+
 def test_ones_own_body_in_the_way_is_no_evidence():
     sideways = posing(heading=np.pi / 2)
     assert verify(Skeleton(1, sideways), depth_of(sideways)).confidence.min() == 1

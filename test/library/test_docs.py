@@ -1,13 +1,18 @@
 import re
+import shlex
 from dataclasses import fields
 from pathlib import Path
 
 import pytest
+from typer.main import get_command
 
 from geodesic_pose_prior import DetectorSettings
+from geodesic_pose_prior.cli import app
 from geodesic_pose_prior.ros import key_pose_labeller, kinect_bridge, pose_tracker
 
-DOCS = Path(__file__).parents[2] / "docs"
+ROOT = Path(__file__).parents[2]
+DOCS = ROOT / "docs"
+PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
 
 
 @pytest.mark.parametrize(
@@ -19,7 +24,31 @@ def test_the_examples_run_and_print(page, tmp_path, monkeypatch, capsys):
     assert capsys.readouterr().out
 
 
-def test_the_parameter_table_has_every_default():
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_commands_are_ones_that_the_program_takes(page):
+    text = page.read_text().replace("\\\n", "")
+    for line in re.findall(r"^geodesic-pose (.*)", text, re.MULTILINE):
+        name, *arguments = shlex.split(line, comments=True)
+        assert get_command(app).commands[name].make_context(name, arguments).params
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / file if file else page
+        assert target.exists()
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
+
+
+def test_the_launch_table_has_every_argument():
+    declared = re.findall(r'^    "(\w+)": \(', (ROOT / "launch/pose.launch.py").read_text(), re.M)
+    table = (DOCS / "cameras.md").read_text().partition("## Launch arguments")[2]
+    assert sorted(re.findall(r"^\| `(\w+):=", table, re.MULTILINE)) == sorted(declared) != []
+
+
+def test_the_parameter_table_has_every_default_and_says_which_may_change():
     kinds = [
         kinect_bridge.BridgeSettings,
         DetectorSettings,
@@ -36,3 +65,5 @@ def test_the_parameter_table_has_every_default():
     assert documented == {
         field.name: str(field.default) for kind in kinds for field in fields(kind)
     }
+    live = {field.name for kind in kinds for field in fields(kind) if field.metadata["live"]}
+    assert set(re.findall(r"`(\w+)`", table.partition(".")[0])) == live

@@ -14,14 +14,16 @@ from geodesic_pose_prior.drivers import azure, images, openni
 
 
 def markers(points, body=1):
-    return [
-        Message(id=100 * body + index, pose=Message(position=Message(x=x, y=y, z=z)))
-        for index, (x, y, z) in enumerate(points)
-    ]
+    return [(100 * body + index, point) for index, point in enumerate(points)]
 
 
 def read(found):
-    return azure.read_skeletons(azure.group_markers(found))
+    return azure.read_skeletons(azure.group_markers(*map(np.array, zip(*found, strict=True))))
+
+
+def metres_of(message):
+    pixels, unit = images.depth_pixels(message)
+    return unit * pixels
 
 
 def full_body():
@@ -71,15 +73,15 @@ def image(pixels, encoding, padding=0):
 def test_depth_encodings_give_metres(kind, encoding, scale, padding):
     metres = np.array([[0, 1.5, 2], [3, 4.25, 5]])
     message = image((metres * scale).astype(kind), encoding, padding)
-    np.testing.assert_allclose(images.depth_metres(message), metres, rtol=1e-6)
+    np.testing.assert_allclose(metres_of(message), metres, rtol=1e-6)
 
 
 def test_bad_images_are_named():
     pixels = np.ones((2, 3), "<u2")
     with pytest.raises(ValueError, match="unknown encoding 'bgr8'"):
-        images.depth_metres(image(pixels, "bgr8"))
+        metres_of(image(pixels, "bgr8"))
     with pytest.raises(ValueError, match="data length"):
-        images.depth_metres(Message(**{**vars(image(pixels, "16UC1")), "data": b""}))
+        metres_of(Message(**{**vars(image(pixels, "16UC1")), "data": b""}))
     with pytest.raises(ValueError, match="camera_info is for 640x576"):
         images.depth_frame(image(pixels, "16UC1"), Message(width=640, height=576))
 
@@ -115,9 +117,9 @@ def test_compressed_depth_gives_metres(codec, encode, encoding, order):
     values = 1000 * metres if encoding == "16UC1" else np.where(metres, a / (metres + 1e-9) + b, 0)
     data = struct.pack("<iff", 0, a, b) + encode(values.round().astype(np.uint16))
     message = Message(format=f"{encoding}; compressedDepth{codec}", data=data)
-    np.testing.assert_allclose(images.depth_metres(message), metres, atol=0.002)
+    np.testing.assert_allclose(metres_of(message), metres, atol=0.002)
     with pytest.raises(ValueError, match="damaged"):
-        images.depth_metres(Message(format=message.format, data=data[: 12 + len(data) // 3]))
+        metres_of(Message(format=message.format, data=data[: 12 + len(data) // 3]))
 
 
 @pytest.mark.parametrize(
@@ -130,9 +132,7 @@ def test_compressed_depth_gives_metres(codec, encode, encoding, order):
 )
 def test_a_small_message_that_would_unpack_hugely_is_refused(codec, payload):
     with pytest.raises(ValueError, match="the limit is"):
-        images.depth_metres(
-            Message(format=f"16UC1; compressedDepth {codec}", data=bytes(12) + payload)
-        )
+        metres_of(Message(format=f"16UC1; compressedDepth {codec}", data=bytes(12) + payload))
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Plays the driver and the consumers, around nodes that run as processes of their own."""
 
 import itertools
+import os
 import time
 from collections import defaultdict
 from contextlib import ExitStack
@@ -66,9 +67,12 @@ class Robot(ExitStack):
     def launch(self, name, *parameters):
         arguments = ["--ros-args", "-r", f"__ns:={self.namespace}"]
         arguments += [part for parameter in parameters for part in _option(parameter)]
-        log = self.enter_context((self.folder / name).open("w"))
+        log, loads = (
+            self.enter_context((self.folder / n).open("w")) for n in (name, f"{name}.out")
+        )
+        telling = {**os.environ, "NUMBA_DEBUG_CACHE": "1", "PYTHONUNBUFFERED": "1"}
         self.processes[name] = self.enter_context(
-            running(".ros.programs", name, *arguments, stderr=log)
+            running(".ros.programs", name, *arguments, stderr=log, stdout=loads, env=telling)
         )
         return self.processes[name]
 
@@ -78,9 +82,9 @@ class Robot(ExitStack):
         self.callback(node.destroy_node)
         return node
 
-    def start(self, *parameters):
+    def start(self, *parameters, programs=NODES):
         """Start all three nodes, and wait until an empty frame gets through them."""
-        for name in NODES:
+        for name in programs:
             self.launch(name, *parameters)
         self.wait_for(lambda: self.label == "none", timeout=200, meanwhile=self.send)
         self.play([{}] * 15)
@@ -88,6 +92,10 @@ class Robot(ExitStack):
 
     def log(self, name):
         return (self.folder / name).read_text()
+
+    def kernels(self):
+        """What numba has said of each kernel that the nodes have compiled or loaded."""
+        return [line for name in self.processes for line in self.log(f"{name}.out").splitlines()]
 
     @property
     def label(self):

@@ -40,6 +40,8 @@ def test_depth_alone_gives_labels_and_markers_are_never_used_instead(robot):
         200,
         lambda: show(None, False),
     )
+    robot.wait_for(lambda: all(map(robot.diagnosis, NODES)), 200)
+    kernels = robot.kernels()
     robot.wait_for(lambda: robot.label == "left_hand_raised", 200, lambda: show("left_hand_raised"))
     robot.wait_for(
         lambda: (
@@ -50,3 +52,4 @@ def test_depth_alone_gives_labels_and_markers_are_never_used_instead(robot):
     )
     robot.wait_for(lambda: robot.label == "no_data", meanwhile=lambda: robot.send({1: posing()}))
     assert "t_pose" not in {message.data for message in robot.heard["operator/key_pose"]}
+    assert robot.kernels() == kernels, "a frame waited for a kernel"

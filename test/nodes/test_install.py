@@ -11,7 +11,7 @@ import pytest
 from rclpy.time import Time
 from std_msgs.msg import String
 
-from geodesic_pose_prior.ros.programs import NODES
+from geodesic_pose_prior.ros.programs import COMPOSED, NODES
 
 ROOT = Path(__file__).parents[2]
 PACKAGE = "geodesic_pose_prior"
@@ -28,7 +28,7 @@ def prefix(tmp_path_factory):
 
 def test_colcon_installs_programs_launch_files_and_models(prefix):
     expected = [
-        *(f"lib/{PACKAGE}/{name}" for name in (*NODES, "geodesic-pose")),
+        *(f"lib/{PACKAGE}/{name}" for name in (*NODES, COMPOSED, "geodesic-pose")),
         *(
             f"share/{PACKAGE}/{n}"
             for n in ("package.xml", "launch/pose.launch.py", "config/pose.rviz")
@@ -51,7 +51,8 @@ def test_colcon_installs_programs_launch_files_and_models(prefix):
     assert "train-prior" in subprocess.check_output(program, env=environment, cwd=prefix, text=True)
 
 
-def test_launch_runs_the_simulation_in_its_own_namespace(prefix, robot):
+@pytest.mark.parametrize("composed", ["false", "true"])
+def test_launch_runs_the_simulation_in_its_own_namespace(prefix, robot, composed):
     pytest.importorskip("launch_ros")
     from tf2_msgs.msg import TFMessage
     from tf2_ros import Buffer
@@ -60,6 +61,7 @@ def test_launch_runs_the_simulation_in_its_own_namespace(prefix, robot):
     robot.listen("/simulation/tf", TFMessage)
     start = (
         f". {prefix.parent}/setup.sh && exec ros2 launch {PACKAGE} pose.launch.py simulate:=true"
+        f" composed:={composed}"
     )
     with subprocess.Popen(["sh", "-c", start], cwd=prefix, start_new_session=True) as launch:
         try:

@@ -38,7 +38,9 @@ def robot(started):
     """The running pipeline, with nobody in view and the operator's role free."""
     started.play([{}] * 4, rate=2.2)
     started.heard.clear()
+    kernels = started.kernels()
     yield started
+    assert started.kernels() == kernels != [], "a frame waited for a kernel"
     assert [process.poll() for process in started.processes.values()] == [None] * 3
 
 

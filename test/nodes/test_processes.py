@@ -1,5 +1,6 @@
 """Starting, refusing to start, stopping, and being killed."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import pytest
 from people import held, posing
 from sensor_msgs.msg import Image
 from std_msgs.msg import Bool
+from std_srvs.srv import Trigger
 from visualization_msgs.msg import MarkerArray
 
 from geodesic_pose_prior import Clip
@@ -18,7 +20,8 @@ from geodesic_pose_prior.drivers import azure
 from geodesic_pose_prior.ros import decode_pose
 from geodesic_pose_prior.ros.driver_messages import body_markers
 from geodesic_pose_prior.ros.processes import running
-from geodesic_pose_prior.ros.programs import NODES
+from geodesic_pose_prior.ros.programs import COMPOSED, NODES
+from geodesic_pose_prior.ros.runtime import NODES_PROFILE, use_profile
 from geodesic_pose_prior.ros.stamps import header_at
 
 ROOT = Path(__file__).parents[2]
@@ -86,6 +89,28 @@ def test_a_replayed_clip_gets_through_and_ctrl_c_twice_is_clean(robot, tmp_path)
         process.send_signal(signal.SIGINT)
     assert [process.wait(timeout=5) for process in robot.processes.values()] == [0, 0, 0]
     assert not any("Traceback" in robot.log(name) for name in NODES)
+
+
+def test_composed_the_three_nodes_keep_their_names_parameters_and_services(robot):
+    robot.start("hold_time:=0", programs=[COMPOSED])
+    robot.play([{1: posing("t_pose")}] * 8)
+    assert robot.label == "t_pose"
+    release = robot.node.create_client(Trigger, "operator/release")
+    robot.wait_for(lambda: release.service_is_ready() and all(map(robot.diagnosis, NODES)))
+    robot.wait_for((answer := release.call_async(Trigger.Request())).done)
+    assert answer.result().success
+    robot.wait_for(lambda: robot.label == "no_data")
+    robot.processes[COMPOSED].send_signal(signal.SIGINT)
+    assert robot.processes[COMPOSED].wait(timeout=5) == 0
+
+
+def test_a_users_own_dds_profile_stays_in_force(monkeypatch):
+    monkeypatch.setattr(os, "environ", {"FASTRTPS_DEFAULT_PROFILES_FILE": "/etc/mine.xml"})
+    use_profile(NODES_PROFILE)
+    assert os.environ == {"FASTRTPS_DEFAULT_PROFILES_FILE": "/etc/mine.xml"}
+    monkeypatch.setattr(os, "environ", {"ROS_DISTRO": "humble"})
+    use_profile(NODES_PROFILE)
+    assert os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] == str(NODES_PROFILE)
 
 
 def test_the_bridge_says_what_is_missing(robot):

@@ -2,15 +2,19 @@
 
 import time
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
 from people import distances, posing
 from rclpy.parameter import Parameter
+from rclpy.publisher import Publisher
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from rosgraph_msgs.msg import Clock
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2
+from std_msgs.msg import String
+from visualization_msgs.msg import MarkerArray
 from wire import openni_transforms, transform
 
 from geodesic_pose_prior import DepthFrame
@@ -41,6 +45,24 @@ def nodes(robot, *arguments):
         robot.adopt(kind(namespace=robot.namespace, cli_args=options))
         for kind in (KinectBridge, PoseTracker, KeyPoseLabeller)
     ]
+
+
+def test_only_topics_with_a_subscriber_get_messages(robot):
+    robot.listen("quiet/operator/key_pose", String)
+    robot.driver = robot.node.create_publisher(MarkerArray, f"quiet/{azure.SKELETON_TOPIC}", 1)
+    for kind in (KinectBridge, PoseTracker, KeyPoseLabeller):
+        kind.warm_up()
+        robot.adopt(kind(namespace=f"{robot.namespace}/quiet"))
+    with mock.patch.object(
+        Publisher, "publish", autospec=True, side_effect=Publisher.publish
+    ) as spy:
+        robot.wait_for(
+            lambda: String(data="left_arm_out") in robot.heard["quiet/operator/key_pose"],
+            meanwhile=lambda: robot.send({1: posing("left_arm_out")}),
+        )
+    topics = {call.args[0].topic_name.rpartition("quiet/")[2] for call in spy.call_args_list}
+    chain = {azure.SKELETON_TOPIC, "skeletons", "people", "operator/key_pose"}
+    assert topics - {"/diagnostics", "/tf_static"} == chain
 
 
 def test_a_wall_mounted_camera_takes_up_from_the_floor_and_says_so(robot):

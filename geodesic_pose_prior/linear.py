@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from ..arrays import Array
-from ..compiled import subkernel
+from .arrays import Array
+from .compiled import subkernel
 
 
 @subkernel
@@ -68,3 +68,12 @@ def dot(a: Array, b: Array) -> float:
 def distance(a: Array, b: Array) -> float:
     """Between two points of three numbers."""
     return math.sqrt((a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2 + (a[2] - b[2]) ** 2)
+
+
+@subkernel
+def single(matrix: Array) -> Array:
+    result = np.empty(matrix.shape, np.float32)
+    for row in range(matrix.shape[0]):
+        for column in range(matrix.shape[1]):
+            result[row, column] = matrix[row, column]
+    return result
