@@ -66,8 +66,8 @@ def _streams(joints, frames):
 
     def track(stream):
         tracker = Tracker(prior=prior)
-        for frame, skeletons in enumerate(stream):
-            tracker.update(frame / 30, skeletons)
+        reported = sum(len(tracker.update(n / 30, bodies)) for n, bodies in enumerate(stream))
+        assert reported > 0.98 * sum(map(len, stream)), "somebody was left out of the work"
 
     for who, own in (("one", people[:, :1]), ("legs hidden", legless), ("six", people)):
         stream = [[Skeleton(*body) for body in enumerate(bodies)] for bodies in own]

@@ -1,5 +1,6 @@
 """A driver and a consumer in one process, around nodes that run as processes of their own."""
 
+import itertools
 import os
 import time
 from collections import defaultdict
@@ -25,6 +26,8 @@ from geodesic_pose_prior.ros.stamps import header_at
 RATE = 30
 POSE, LABEL = "operator/pose", "key_poses"
 
+_PATIENCE = 120  # Seconds, in which the nodes may compile.
+
 
 class Rig:
     """Messages are serialised ahead of their time, so the driver is as quick as one in C++."""
@@ -45,6 +48,23 @@ class Rig:
         with ExitStack() as stack:
             self.processes = [stack.enter_context(running(*own, *quiet)) for own in commands]
             yield
+
+    @contextmanager
+    def watching_markers(self):
+        """As RViz does."""
+        watch = partial(self._node.create_subscription, MarkerArray, raw=True)
+        watchers = [watch(f"{own}markers", lambda _: None, 1) for own in ("", "raw_", "key_pose_")]
+        yield
+        for watcher in watchers:
+            self._node.destroy_subscription(watcher)
+
+    def play_until_answered(self, captures, *topics):
+        def is_answered():
+            return all(self.delays[topic] for topic in topics)
+
+        self.play(itertools.islice(captures, _PATIENCE * RATE), is_answered)
+        if not is_answered():
+            raise SystemExit("the nodes do not answer")
 
     def play(self, captures, until=lambda: False):
         """Each image, and half a frame later its bodies. Returns how many frames were sent."""
@@ -69,8 +89,6 @@ class Rig:
             self._wait(due + 0.85 / RATE)
             if until():
                 break
-            if any(own.poll() is not None for own in self.processes):
-                raise SystemExit("a node has stopped")
         self._wait(time.time() + 0.05)
         return len(self._sent)
 

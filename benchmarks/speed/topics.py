@@ -3,6 +3,7 @@
 import itertools
 import time
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -23,27 +24,30 @@ def topics(seconds: float = 10, starts: int = 5):
     """The simulator's people through the nodes, over real DDS."""
     simulated = list(SimulatedKinect().captures())
     two = [capture for capture in simulated if len(capture.bodies) == 2]
+    one, depth = simulated[15:], list(without_bodies(two))
     scenes = {
-        "Nobody, with depth": [replace(simulated[0], bodies={})],
-        "One person": [Capture(0, {1: capture.bodies[1]}) for capture in simulated[15:]],
-        "Ten people": [Capture(0, _crowd(capture.bodies[1])) for capture in simulated[15:]],
-        "Two people, with depth": two,
+        "One person": [Capture(0, {1: capture.bodies[1]}) for capture in one],
+        "Ten people": [Capture(0, _crowd(capture.bodies[1])) for capture in one],
+        "Two people and depth": two,
+        "Nobody, and depth": [replace(simulated[0], bodies={})],
     }
     isolate()
     with ros_context(LARGE_IMAGES_PROFILE):
         rig = Rig()
+        measure = partial(_measure, rig, seconds)
         rows = [
-            [scene, name, *_measure(rig, commands, captures, two, seconds)]
+            [scene, name, *measure(commands, captures, two)]
             for scene, captures in scenes.items()
-            for name, commands in _contenders(len(captures[0].bodies)).items()
+            for name, commands in _contenders(len(captures[0].bodies) or 1).items()
         ]
+        rows.append(["Nobody", "Ours", *measure(OURS, [Capture(0, {})], two)])
+        rows.append(["No input", "Ours", *measure(OURS, [Capture(0)], two)])
         detecting = [(*own, "--ros-args", "-p", "source:=depth") for own in OURS]
-        depth = list(without_bodies(two))
-        rows.append(
-            ["Two people, depth alone", "Ours", *_measure(rig, detecting, depth, depth, seconds)]
-        )
+        rows.append(["Two people, depth alone", "Ours", *measure(detecting, depth, depth)])
+        with rig.watching_markers():
+            rows.append(["Two people and depth", "Ours, drawing", *measure(OURS, two, two)])
         heading = "To the pose, ms", "99th percentile", "To the label", "Answered, %", "CPU, %"
-        print_table(["In view", "Nodes", *heading, "Peak MB"], rows)
+        print_table(["Input", "Nodes", *heading, "Peak MB"], rows)
         rows = [[name, *_start_up(rig, own, two, starts)] for name, own in _contenders(2).items()]
         print_table(["Nodes", "Start to first pose, s", "At worst", "Slowest frame, ms"], rows)
 
@@ -68,28 +72,28 @@ def _to_and_fro(captures):
     return itertools.cycle([*captures, *reversed(captures)])
 
 
-def _measure(rig, commands, captures, greeting, seconds):
+def _measure(rig, seconds, commands, captures, greeting):
     with rig.running(commands):
-        rig.play(_to_and_fro(greeting), until=lambda: rig.delays[POSE] and rig.delays[LABEL])
+        rig.play_until_answered(_to_and_fro(greeting), POSE, LABEL)
         frames = _to_and_fro(captures)
         rig.play(itertools.islice(frames, 2 * RATE))
         began, before = time.monotonic(), rig.cpu_seconds()
         sent = rig.play(itertools.islice(frames, round(seconds * RATE)))
         cpu = 100 * (rig.cpu_seconds() - before) / (time.monotonic() - began)
         usage = cpu.sum(), " + ".join(f"{own:.0f}" for own in rig.peak_megabytes())
-    if captures[0].bodies == {}:
+    if not rig.delays[POSE]:
         return "", "", "", "", *usage
     pose, label = (1000 * np.array(rig.delays[topic]) for topic in (POSE, LABEL))
     return *np.percentile(pose, [50, 99]), np.median(label), 100 * len(label) / sent, *usage
 
 
 def _start_up(rig, commands, captures, starts):
-    """While the driver runs. The slowest frame is from the second that follows the first pose."""
+    """While the driver runs. The slowest frame is of the second after the first pose."""
     times, slowest = [], []
     for _ in range(starts):
         began, frames = time.monotonic(), _to_and_fro(captures)
         with rig.running(commands):
-            rig.play(frames, until=lambda: rig.delays[POSE])
+            rig.play_until_answered(frames, POSE)
             times.append(time.monotonic() - began)
             rig.play(itertools.islice(frames, RATE))
             slowest += rig.delays[POSE]

@@ -1,6 +1,7 @@
 """Tracks a recording as the nodes would."""
 
-from collections.abc import Iterable
+import itertools
+from collections.abc import Iterable, Iterator
 
 from numpy.typing import ArrayLike
 from tqdm import tqdm
@@ -13,6 +14,8 @@ from ..tracking.scoring import Trace
 from ..tracking.tracker import Tracker
 from .captures import checked_skeletons, clips_by_id
 from .clip import Clip
+
+_Frame = tuple[float, list[Skeleton]]
 
 
 def track_clip(clip: Clip, prior: PosePrior | None = None, progress: bool = False) -> Trace:
@@ -28,7 +31,13 @@ def track_captures(captures: Iterable[Capture], up: ArrayLike, prior: PosePrior)
     tracker = Tracker(up, prior)
     frames = (
         (stamp, person.id, person.joints)
-        for stamp, skeletons in checked_skeletons(captures, up)
+        for stamp, skeletons in _read_ahead(checked_skeletons(captures, up))
         for person in tracker.update(stamp, skeletons)
     )
     return clips_by_id(frames, up)
+
+
+def _read_ahead(frames: Iterator[_Frame]) -> Iterator[_Frame]:
+    """In batches, since reading and tracking by turns push each other out of the CPU's cache."""
+    while batch := list(itertools.islice(frames, 500)):
+        yield from batch
