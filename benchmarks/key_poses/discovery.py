@@ -35,6 +35,10 @@ def two_level(training, joints, size, seed):
     return KeyPoses.fit([training], Z_UP, size, seed).predict(joints, Z_UP)
 
 
+def twelve_cells(training, joints, size, seed):
+    return KeyPoses.fit([training], Z_UP, size, seed, n_cells=12).predict(joints, Z_UP)
+
+
 def one_level(training, joints, size, seed):
     return KeyPoses.fit([training], Z_UP, size, seed, one_level=True).predict(joints, Z_UP)
 
@@ -72,7 +76,7 @@ def discovery(data: Data):
     """Gesture errors and spread on utd_mhad, and the time to fit an hour."""
     takes, rows = [*clips(data, "utd_mhad").values()], []
     for frames, size in ((2000, 32), (None, 64)):
-        for method, seeds in ((k_means, 10), (one_level, 1), (two_level, 5)):
+        for method, seeds in ((k_means, 10), (one_level, 1), (two_level, 5), (twelve_cells, 5)):
             trials = [(half, seed) for half in HALVES for seed in range(seeds)]
             results = [error_and_spread(takes, method, frames, size, *trial) for trial in trials]
             rows.append((frames or "all", size, method.__name__, *np.mean(results, axis=0)))

@@ -89,17 +89,11 @@ def _streams(joints, frames):
 def _batches(joints, poses, count):
     model, prior, size = KeyPoses.load(), PosePrior.load(), f"{count:,} poses"
     some, means = joints[:: len(joints) // count][:count], KMeans(48, random_state=0)
-    yield (
-        "`KeyPoses.fit`", size, 1,
-        lambda: KeyPoses.fit([some], n_clusters=48), lambda: means.fit(_centred(some)),
-    )  # fmt: skip
-    yield (
-        "`KeyPoses.predict`",
-        size,
-        1,
-        lambda: model.predict(some),
-        lambda: means.predict(_centred(some)),
-    )
+    for work, cells in (("`KeyPoses.fit`", None), ("`KeyPoses.fit`, 12 cells", 12)):
+        fit = partial(KeyPoses.fit, [some], n_clusters=48, n_cells=cells)
+        yield work, size, 1, fit, lambda: means.fit(_centred(some))
+    predict = partial(model.predict, some)
+    yield "`KeyPoses.predict`", size, 1, predict, lambda: means.predict(_centred(some))
     yield "`PosePrior.fit`", size, 1, lambda: PosePrior.fit([joints[:count]]), None
     yield "`PosePrior.score_samples`", size, 1, lambda: prior.score_samples(some), None
     for work, _, theirs, ours in contests(LINK_SPACE, poses[:count])[:2]:

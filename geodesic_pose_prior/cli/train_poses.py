@@ -11,6 +11,9 @@ def train_poses(
     clusters: Annotated[
         int | None, Option(min=1, help="By default, message length chooses.")
     ] = None,
+    cells: Annotated[
+        int | None, Option(help="The first level's size. Giving one, such as 12, is quicker.")
+    ] = None,
     one_level: Annotated[
         bool, Option("--one-level", help="Fit one mixture to whole poses.")
     ] = False,
@@ -36,6 +39,7 @@ def train_poses(
         (0, 0, 1),
         clusters,
         seed,
+        n_cells=cells,
         one_level=one_level,
         learn_names=learn_names,
         progress=True,

@@ -50,13 +50,16 @@ class TwoLevelClusters:
 
     @classmethod
     def fit(
-        cls, poses: Array, size: int | None, rng: np.random.Generator, progress: str | None
-    ) -> "TwoLevelClusters":
-        cells = Cells.fit(poses, None, _CELL_WIDTH, rng)
+        cls, poses: Array, size: int | None, rng: np.random.Generator, progress: str | None,
+        n_cells: int | None,
+    ) -> "TwoLevelClusters":  # fmt: skip
+        cells = Cells.fit(poses, n_cells, _CELL_WIDTH, rng)
         anywhere = unit(rng.normal(size=(len(poses) // 20 + 50, *poses.shape[1:])))
         examples = np.concatenate([poses, anywhere]).swapaxes(0, 1)
         codes = cells.encode(examples.swapaxes(0, 1)).swapaxes(0, 1)
-        metric = np.linalg.pinv(codes, 1e-3) @ examples * _BONE_WEIGHTS[:, None, None]
+        columns = codes.swapaxes(1, 2)
+        metric = np.linalg.pinv(columns @ codes, 1e-6) @ (columns @ examples)
+        metric *= _BONE_WEIGHTS[:, None, None]
         points = _points(cells, metric, poses)
         return cls(cells, metric, fit_prototypes(points, size, _VARIANCE, rng, progress=progress))
 

@@ -32,6 +32,7 @@ from .waypoints import path_of
 _FORMAT = Format("key-pose model", version=1)
 _MIN_FRAMES, _MAX_FRAMES = 30, 20_000
 _BATCH = 20_000
+_CELL_COUNTS = range(4, 101)  # Fewer cannot tell all directions apart.
 
 
 @dataclass(eq=False)
@@ -51,19 +52,30 @@ class KeyPoses:
         n_clusters: int | None = None,
         random_state: Seed = 0,
         *,
+        n_cells: int | None = None,
         one_level: bool = False,
         learn_names: bool = False,
         progress: bool = False,
     ) -> "KeyPoses":
         """Find clusters in unlabelled clips (T, 15, 3). With no `n_clusters`, as many as pay.
 
+        `n_cells` is the same for the first level, on each bone; choosing it takes most of the time.
         The postures and arm poses are the shipped ones, unless `learn_names` trains them anew.
         """
+        if n_cells is not None and (one_level or n_cells not in _CELL_COUNTS):
+            raise ValueError(
+                f"the first of two levels can have {_CELL_COUNTS[0]} to {_CELL_COUNTS[-1]} cells; "
+                "a model of one level has none"
+            )
         rng = np.random.default_rng(random_state)
         joints = _training_joints(clips, up, rng)
         own = in_own_frame(pose_directions(joints))
-        kind = OneLevelClusters if one_level else TwoLevelClusters
-        clusters = kind.fit(own, n_clusters, rng, "Finding key poses" if progress else None)
+        title = "Finding key poses" if progress else None
+        clusters: Clusters = (
+            OneLevelClusters.fit(own, n_clusters, rng, title)
+            if one_level
+            else TwoLevelClusters.fit(own, n_clusters, rng, title, n_cells)
+        )
         if learn_names:
             poses = pose_directions(np.concatenate([joints, mirrored(joints)]))
             arm, posture = (Namer.fit(f(poses, rng), rng) for f in (arm_examples, posture_examples))

@@ -143,7 +143,7 @@ def test_a_held_pose_starts_once_and_ends_with_its_person():
     ]
 
 
-@pytest.mark.parametrize("options", [{}, {"n_clusters": 3, "one_level": True}])
+@pytest.mark.parametrize("options", [{}, {"n_cells": 12}, {"n_clusters": 3, "one_level": True}])
 def test_fitting_finds_the_poses_in_unlabelled_clips(options):
     poses = ["standing", "t_pose", "both_hands_raised"]
     model = KeyPoses.fit([noisy(held(pose, 10)) for pose in poses], **options)
@@ -165,6 +165,14 @@ def test_fitting_finds_the_poses_in_unlabelled_clips(options):
 def test_useless_training_data_is_refused(clips, cause):
     with pytest.raises(ValueError, match=cause):
         KeyPoses.fit(clips)
+
+
+def test_the_first_level_has_the_size_that_is_asked_for():
+    clips = [noisy(walking())]
+    assert KeyPoses.fit(clips, n_clusters=2, n_cells=7).clusters.cells.centres.shape == (12, 7, 3)
+    for options in ({"n_cells": 3}, {"n_cells": 7, "one_level": True}):
+        with pytest.raises(ValueError, match="4 to 100 cells"):
+            KeyPoses.fit(clips, **options)
 
 
 def test_no_name_outlasts_a_break_in_a_quick_stream():
