@@ -52,10 +52,10 @@ class Format:
     version: int
     tag_optional: bool = False
 
-    def write(self, path: PathLike, arrays: Mapping[str, Any]) -> None:
+    def write(self, path: PathLike, arrays: Mapping[str, Any], compress: bool = True) -> None:
         tagged = {"format": self.kind, "format_version": self.version, **arrays}
         with replacing(path) as file:
-            np.savez_compressed(file, **tagged)
+            (np.savez_compressed if compress else np.savez)(file, **tagged)
 
     @contextmanager
     def reading(self, path: PathLike, without: Container[str] = ()) -> Iterator[dict[str, Array]]:

@@ -32,4 +32,4 @@ def _filter(first):
 
 if __name__ == "__main__":
     with np.load(sys.argv[1]) as clip:
-        np.savez_compressed(sys.argv[2], **{**clip, "joints": filtered(clip["joints"])})
+        np.savez(sys.argv[2], **{**clip, "joints": filtered(clip["joints"])})

@@ -13,7 +13,7 @@ from ..arrays import Array
 from ..compiled import kernel, subkernel
 
 _LITTLE_ENDIAN_CDR = b"\x00\x01"
-_POINT = "V24"  # Three doubles.
+_STAMP, _ID, _POINT = map(np.dtype, ("S8", "<i4", "V24"))  # A point is three doubles.
 
 
 class Wire(NamedTuple):
@@ -46,24 +46,28 @@ def read_markers(data: bytes, wire: Wire = LIVE) -> Markers:
         return _NONE
     sec, nanosec, length = struct.unpack_from("<iII", data, start := int(places[0, 0]))
     frame = bytes(data[start + 12 : start + 12 + length]).rstrip(b"\0").decode()
-    ids, positions = _items(data, "<i4")[places[:, 1]], _items(data, _POINT)[places[:, 2]]
+    ids, positions = _items(data, _ID)[places[:, 1]], _items(data, _POINT)[places[:, 2]]
     return Markers((sec, nanosec), frame, ids, positions.view("<f8").reshape(-1, 3))
 
 
-def rewritten(template: bytes, wire: Wire, markers: Markers) -> bytes:
-    """A copy of a message of as many markers, in the same frame, with these values."""
-    (stamps, ids, positions), data = _places(template, wire).T, bytearray(template)
-    _items(data, "S8")[stamps] = struct.pack("<iI", *markers.stamp)
-    _items(data, "<i4")[ids] = markers.ids
-    _items(data, _POINT)[positions] = np.ascontiguousarray(markers.positions, "<f8").view(_POINT)[
-        :, 0
-    ]
-    return bytes(data)
+class Template:
+    """A message that is used again for others of as many markers, in the same frame."""
+
+    def __init__(self, data: bytes, wire: Wire) -> None:
+        self._data, self._places = bytearray(data), tuple(_places(data, wire).T.copy())
+        self._views = [_items(self._data, kind) for kind in (_STAMP, _ID, _POINT)]
+
+    def filled(self, stamp: tuple[int, int], ids: Array, positions: Array) -> bytes:
+        points = np.ascontiguousarray(positions, "<f8").view(_POINT)[:, 0]
+        values = struct.pack("<iI", *stamp), ids, points
+        for view, places, value in zip(self._views, self._places, values, strict=True):
+            view[places] = value
+        return bytes(self._data)
 
 
-def _items(data: bytes | bytearray, kind: str) -> Array:
+def _items(data: bytes | bytearray, kind: np.dtype) -> Array:
     """A view with an item that begins at each byte."""
-    return np.ndarray(max(len(data) - np.dtype(kind).itemsize + 1, 0), kind, data, strides=(1,))
+    return np.ndarray(max(len(data) - kind.itemsize + 1, 0), kind, data, strides=(1,))
 
 
 def _places(data: bytes, wire: Wire) -> Array:

@@ -13,7 +13,7 @@ from rosbags.typesys import Stores, get_typestore
 
 from ..drivers import azure
 from ..drivers.capture import Capture
-from ..drivers.marker_array import Markers, Wire, rewritten
+from ..drivers.marker_array import Template, Wire
 from ..storage import replacing
 
 _ARRAY = "visualization_msgs/msg/MarkerArray"
@@ -29,8 +29,9 @@ def write_bag(path: Path, captures: Iterable[Capture]) -> None:
     wire = Wire(is_ros2=suffix in _STORAGE, has_texture=suffix in _STORAGE)
 
     @cache
-    def template(frame: str, count: int) -> bytes:
-        return bytes(serialize(store.types[_ARRAY]([_marker(store, frame)] * count), _ARRAY))
+    def template(frame: str, count: int) -> Template:
+        markers = store.types[_ARRAY]([_marker(store, frame)] * count)
+        return Template(bytes(serialize(markers, _ARRAY)), wire)
 
     with replacing(path) as file, tempfile.TemporaryDirectory() as folder:
         draft = Path(folder, "draft")
@@ -48,8 +49,8 @@ def write_bag(path: Path, captures: Iterable[Capture]) -> None:
                     )
                 nanoseconds = round(capture.stamp * 1e9)
                 ids, positions = azure.ungrouped(capture.bodies or {})
-                markers = Markers(divmod(nanoseconds, 10**9), capture.frame, ids, positions)
-                data = rewritten(template(capture.frame, len(ids)), wire, markers)
+                stamp = divmod(nanoseconds, 10**9)
+                data = template(capture.frame, len(ids)).filled(stamp, ids, positions)
                 writer.write(link, nanoseconds, data)
         with next(Path(folder).rglob(f"*{suffix}")).open("rb") as written:
             shutil.copyfileobj(written, file)

@@ -58,7 +58,8 @@ class Clip:
 
     def save(self, path: PathLike) -> None:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
-        _FORMAT.write(path, {name: value for name, value in values.items() if value is not None})
+        arrays = {name: value for name, value in values.items() if value is not None}
+        _FORMAT.write(path, arrays, compress=self.depth is not None)  # Joints hardly shrink.
 
     @property
     def n_whole_frames(self) -> int:

@@ -2,7 +2,8 @@
 
 import csv
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from itertools import chain
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -15,22 +16,25 @@ _DELIMITERS = ",;\t"
 _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?|nan", re.IGNORECASE)
 _LEAST_COLUMNS = 10
 
+_Row = tuple[str, ...]  # Not a list, which the garbage collector would search again and again.
+
 
 class Table(NamedTuple):
     """`names` are lower-case letters and digits, or empty. `lines` has each row's line number."""
 
     names: list[str]
-    cells: list[list[str]]
+    cells: list[_Row]
     lines: list[int]
 
     def numbers(self, columns: Iterable[int]) -> Array:
         """An empty cell is NaN. Other columns may hold anything."""
         pick = itemgetter(*columns, 0)
-        rows: list[Sequence[str]] = [pick(row)[:-1] for row in self.cells]
+        rows: list[_Row] = [pick(row)[:-1] for row in self.cells]
         if _has_decimal_commas(rows, self.lines):
-            rows = [[cell.replace(",", ".") for cell in row] for row in rows]
+            rows = [tuple(cell.replace(",", ".") for cell in row) for row in rows]
         full = (row if all(row) else [cell or "nan" for cell in row] for row in rows)
-        values = np.array(list(map(numbers, full, self.lines)))
+        flat = chain.from_iterable(map(numbers, full, self.lines))
+        values = np.fromiter(flat, float).reshape(len(rows), -1)
         if (infinite := np.isinf(values).any(axis=1)).any():
             raise ValueError(f"line {self.lines[infinite.argmax()]} has an infinite number")
         return values
@@ -41,7 +45,7 @@ def read_table(text: str) -> Table:
     # Decimal commas can outnumber semicolons, but cannot appear among commas without quotes.
     sample = "".join(lines[len(lines) // 2 :][:20])
     delimiter = max(_DELIMITERS, key=lambda mark: sample.count(mark) * (1 if mark == "," else 3))
-    cells = (list(map(str.strip, row)) for row in csv.reader(lines, delimiter=delimiter))
+    cells = (tuple(map(str.strip, row)) for row in csv.reader(lines, delimiter=delimiter))
     rows = [(line, row) for line, row in enumerate(cells, 1) if any(row)]
     first = next((n for n, (_, row) in enumerate(rows) if _is_data(row)), None)
     if first is None:
@@ -49,7 +53,7 @@ def read_table(text: str) -> Table:
     headers = [
         n for n, (_, row) in enumerate(rows[:first]) if sum(map(bool, row)) >= _LEAST_COLUMNS
     ]
-    header = rows[headers[0]][1] if headers else []
+    header = rows[headers[0]][1] if headers else ()
     # Rows in which nobody is seen may come before the first full one.
     while (
         first
@@ -67,11 +71,11 @@ def read_table(text: str) -> Table:
     return Table(names, [row[start:stop] for _, row in rows], [line for line, _ in rows])
 
 
-def _is_data(row: list[str]) -> bool:
+def _is_data(row: _Row) -> bool:
     return sum(bool(_NUMBER.fullmatch(cell)) for cell in row) >= _LEAST_COLUMNS
 
 
-def _has_decimal_commas(rows: list[Sequence[str]], lines: list[int]) -> bool:
+def _has_decimal_commas(rows: list[_Row], lines: list[int]) -> bool:
     """With both marks in a file, 1,234 could be either number."""
     texts = list(zip(lines, map("".join, rows), strict=True))
     comma, point = (next((line for line, text in texts if mark in text), None) for mark in ",.")

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rosbags.typesys import Stores, get_typestore
 
-from geodesic_pose_prior.drivers.marker_array import Markers, Wire, read_markers, rewritten
+from geodesic_pose_prior.drivers.marker_array import Template, Wire, read_markers
 from geodesic_pose_prior.recordings.bag_writer import message
 
 ARRAY = "visualization_msgs/msg/MarkerArray"
@@ -60,7 +60,7 @@ def test_markers_of_any_content_are_read(wire, sizes):
 @given(WIRES, SIZES)
 def test_the_library_reads_what_is_rewritten(wire, sizes):
     ids, positions = 100 + np.arange(len(sizes)), np.arange(3.0 * len(sizes)).reshape(-1, 3)
-    data = rewritten(serialised(wire, sizes), wire, Markers((2, 256), "", ids, positions))
+    data = Template(serialised(wire, sizes), wire).filled((2, 256), ids, positions)
     deserialize = STORES[wire].deserialize_cdr if wire.is_ros2 else STORES[wire].deserialize_ros1
     assert [
         (m.header.stamp.sec, m.header.stamp.nanosec, m.id, m.pose.position.z)
