@@ -2,17 +2,19 @@
 
 import itertools
 import time
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
+from geodesic_pose_prior import DepthFrame
 from geodesic_pose_prior.drivers.capture import Capture
 from geodesic_pose_prior.recordings.captures import without_bodies
 from geodesic_pose_prior.ros.processes import isolate
 from geodesic_pose_prior.ros.programs import COMPOSED, NODES
 from geodesic_pose_prior.ros.runtime import LARGE_IMAGES_PROFILE, ros_context
-from geodesic_pose_prior.simulation.kinect import SimulatedKinect
+from geodesic_pose_prior.simulation.kinect import CAMERA, SHAPE, SimulatedKinect
+from geodesic_pose_prior.simulation.rendering import Renderer
+from geodesic_pose_prior.simulation.scene import DEMO_SCENE
 
 from ..tables import print_table
 from .rig import LABEL, POSE, RATE, Rig
@@ -25,11 +27,12 @@ def topics(seconds: float = 10, starts: int = 5):
     simulated = list(SimulatedKinect().captures())
     two = [capture for capture in simulated if len(capture.bodies) == 2]
     one, depth = simulated[15:], list(without_bodies(two))
+    nobody = [Capture(0, {}, _empty_room())]
     scenes = {
         "One person": [Capture(0, {1: capture.bodies[1]}) for capture in one],
         "Ten people": [Capture(0, _crowd(capture.bodies[1])) for capture in one],
         "Two people and depth": two,
-        "Nobody, and depth": [replace(simulated[0], bodies={})],
+        "Nobody, and depth": nobody,
     }
     isolate()
     with ros_context(LARGE_IMAGES_PROFILE):
@@ -44,6 +47,8 @@ def topics(seconds: float = 10, starts: int = 5):
         rows.append(["No input", "Ours", *measure(OURS, [Capture(0)], two)])
         detecting = [(*own, "--ros-args", "-p", "source:=depth") for own in OURS]
         rows.append(["Two people, depth alone", "Ours", *measure(detecting, depth, depth)])
+        empty = list(without_bodies(nobody))
+        rows.append(["Nobody, depth alone", "Ours", *measure(detecting, empty, depth)])
         with rig.watching_markers():
             rows.append(["Two people and depth", "Ours, drawing", *measure(OURS, two, two)])
         heading = "To the pose, ms", "99th percentile", "To the label", "Answered, %", "CPU, %"
@@ -62,6 +67,11 @@ def _contenders(people):
         "Ours": OURS,
         "Ours, composed": [(".ros.programs", COMPOSED)],
     }
+
+
+def _empty_room():
+    metres = Renderer(DEMO_SCENE, CAMERA, SHAPE).empty_room
+    return DepthFrame(metres, CAMERA.matrix, CAMERA.distortion)
 
 
 def _crowd(rows):

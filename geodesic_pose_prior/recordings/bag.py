@@ -13,8 +13,7 @@ from ..drivers.capture import Capture
 from ..drivers.marker_array import Wire, read_markers
 from .reading import UNITS, Reading
 
-_MARKERS = ("MarkerArray",)
-_TRANSFORMS = ("TFMessage", "tfMessage")
+_MARKERS = "MarkerArray"
 _IMAGES = ("Image", "CompressedImage")
 _LINK_TO_OPTICAL = level_rotation(OPTICAL_UP)
 
@@ -25,14 +24,7 @@ def bag_captures(path: Path, reading: Reading) -> Iterator[Capture]:
     try:
         with AnyReader([path], default_typestore=get_typestore(Stores.ROS2_HUMBLE)) as reader:
             topic, kind = _chosen(reader, reading.topic)
-            read = (
-                _marker_captures
-                if kind in _MARKERS
-                else _tf_captures
-                if kind in _TRANSFORMS
-                else _depth_captures
-            )
-            for capture in read(reader, topic):
+            for capture in _READERS[kind](reader, topic):
                 stamp = capture.stamp
                 yield capture.scaled(UNITS[reading.unit or "m"])
     except Exception as error:  # Each storage and compression library raises its own kinds.
@@ -42,9 +34,7 @@ def bag_captures(path: Path, reading: Reading) -> Iterator[Capture]:
 
 def _chosen(reader: AnyReader, wanted: str | None) -> tuple[str, str]:
     kinds = {c.topic: c.msgtype.rpartition("/")[2] for c in reader.connections}
-    usable = sorted(
-        topic for topic, kind in kinds.items() if kind in _MARKERS + _TRANSFORMS + _IMAGES
-    )
+    usable = sorted(topic for topic, kind in kinds.items() if kind in _READERS)
     if wanted is not None:
         found = [topic for topic in usable if topic.strip("/") == wanted.strip("/")]
     else:
@@ -127,3 +117,10 @@ def _tf_captures(reader: AnyReader, topic: str) -> Iterator[Capture]:
     for header, skeletons in filter(None, frames()):
         bodies = {s.id: azure.driver_markers(s.joints @ _LINK_TO_OPTICAL) for s in skeletons}
         yield Capture(images.stamp_seconds(header), bodies)
+
+
+_READERS = {
+    _MARKERS: _marker_captures,
+    **dict.fromkeys(("TFMessage", "tfMessage"), _tf_captures),
+    **dict.fromkeys(_IMAGES, _depth_captures),
+}
