@@ -42,15 +42,13 @@ _JOINTS = DEMO_SCENE.to_optical(
 def bad_messages(count, rng):
     """Through the nodes' own callbacks, where whatever is published is checked and passed on."""
     isolate()
-    rclpy.init(args=["fuzz", "--ros-args", "--log-level", "fatal"])
+    kinds = KinectBridge, PoseTracker, KeyPoseLabeller
+    for kind in kinds:
+        kind.warm_up()
+    # With the longest max_age, a slow machine does not make the input stale.
+    rclpy.init(args=["fuzz", "--ros-args", "--log-level", "fatal", "-p", "max_age:=60.0"])
     try:
-        nodes = [
-            KinectBridge(),
-            PoseTracker(),
-            KeyPoseLabeller(),
-            _depth_bridge(),
-            _depth_bridge(True),
-        ]
+        nodes = [*(kind() for kind in kinds), _depth_bridge(), _depth_bridge(True)]
         return _feed(nodes, count, rng)
     finally:
         rclpy.shutdown()
@@ -93,7 +91,7 @@ def _feed(nodes, count, rng):
                 _damage(bad, rng)
             began = time.process_time()
             deliver(topic, bad)
-            slowest = max(slowest, (time.process_time() - began) * (frame > 50))
+            slowest = max(slowest, time.process_time() - began)
             # Good input in between, so that there are people for the bad to act on.
             for other in list(good)[: 3 if "info" in topic else 2]:
                 if other != topic:
