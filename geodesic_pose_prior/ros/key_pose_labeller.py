@@ -55,6 +55,7 @@ class KeyPoseLabeller(Node):
         self.create_subscription(PointCloud2, "people", self._on_people, INPUT_QUEUE)
         self.create_service(Trigger, "~/reload", self._on_reload)
         every(self, 0.2, self._say_no_data_if_stale)
+        self.get_logger().info(f"ready, with the model {self._crowd.model_hash}")
 
     @staticmethod
     def warm_up() -> None:
