@@ -1,5 +1,6 @@
 """A driver and a consumer in one process, around nodes that run as processes of their own."""
 
+import gc
 import itertools
 import os
 import time
@@ -70,6 +71,7 @@ class Rig:
         """Each image, and half a frame later its bodies. Returns how many frames were sent."""
         self._sent.clear()
         self.delays.clear()
+        gc.freeze()  # A search through this process's own objects would count as delay.
         first = time.time() + 1 / RATE
         for number, capture in enumerate(captures):
             header = header_at(due := first + number / RATE, azure.FRAME)

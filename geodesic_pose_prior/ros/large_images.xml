@@ -6,6 +6,8 @@
       <transport_id>large_shared_memory</transport_id>
       <type>SHM</type>
       <segment_size>16777216</segment_size>
+      <!-- The rest is as in nodes.xml. -->
+      <healthy_check_timeout_ms>300</healthy_check_timeout_ms>
     </transport_descriptor>
   </transport_descriptors>
   <participant profile_name="large_images" is_default_profile="true">
@@ -13,7 +15,6 @@
       <userTransports>
         <transport_id>large_shared_memory</transport_id>
       </userTransports>
-      <!-- The rest is as in nodes.xml. -->
       <builtin>
         <discovery_config>
           <leaseAnnouncement>

@@ -59,8 +59,8 @@ class Spinner:
 
 
 def use_profile(profile: Path) -> None:
-    """Configure Fast DDS, unless the user has a profile of their own."""
-    given = filter(None, map(os.environ.get, _PROFILE_VARIABLES))
+    """Configure Fast DDS, unless the user has chosen a profile or transports of their own."""
+    given = filter(None, map(os.environ.get, (*_PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS")))
     if all(Path(path).parent == profile.parent for path in given):
         is_renamed = os.environ.get("ROS_DISTRO") not in ("humble", "iron", "jazzy")
         os.environ[_PROFILE_VARIABLES[is_renamed]] = str(profile)

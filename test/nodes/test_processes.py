@@ -105,9 +105,11 @@ def test_composed_the_three_nodes_keep_their_names_parameters_and_services(robot
 
 
 def test_a_users_own_dds_profile_stays_in_force(monkeypatch):
-    monkeypatch.setattr(os, "environ", {"FASTRTPS_DEFAULT_PROFILES_FILE": "/etc/mine.xml"})
-    use_profile(NODES_PROFILE)
-    assert os.environ == {"FASTRTPS_DEFAULT_PROFILES_FILE": "/etc/mine.xml"}
+    own = {"FASTRTPS_DEFAULT_PROFILES_FILE": "/etc/mine.xml", "FASTDDS_BUILTIN_TRANSPORTS": "UDPv4"}
+    for name, value in own.items():
+        monkeypatch.setattr(os, "environ", {name: value})
+        use_profile(NODES_PROFILE)
+        assert os.environ == {name: value}
     monkeypatch.setattr(os, "environ", {"ROS_DISTRO": "humble"})
     use_profile(NODES_PROFILE)
     assert os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] == str(NODES_PROFILE)
