@@ -14,15 +14,10 @@ def replay(
 ) -> None:
     """Publish a recording as the Azure Kinect driver would."""
     from ..recordings.captures import without_bodies
-    from ..recordings.files import read_captures
     from ..recordings.reading import Reading
+    from ..recordings.replaying import replay_source
     from ..ros.playback import play
 
     kept = without_bodies if depth_only else iter
-    play(
-        lambda: kept(read_captures(file, Reading(topic, up, unit, rate))),
-        "replay",
-        namespace,
-        loop,
-        wait,
-    )
+    source = replay_source(file, Reading(topic, up, unit, rate))
+    play(lambda: kept(source()), "replay", namespace, loop, wait)

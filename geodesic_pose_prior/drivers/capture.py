@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from ..arrays import Array
 from ..depth.frame import DepthFrame
 from .azure import FRAME
@@ -23,8 +25,12 @@ class Capture:
 
     def scaled(self, factor: float) -> "Capture":
         """With the bodies in another unit."""
-        if factor == 1 or not self.bodies:
-            return self
-        return replace(
-            self, bodies={id: rows * (1, *[factor] * 3) for id, rows in self.bodies.items()}
-        )
+        return self if factor == 1 else self.moved(factor * np.eye(3), np.zeros(3))
+
+    def moved(self, matrix: Array, shift: Array) -> "Capture":
+        """With each point of the bodies at `point @ matrix + shift`."""
+        bodies = self.bodies and {
+            id: np.column_stack([rows[:, 0], rows[:, 1:] @ matrix + shift])
+            for id, rows in self.bodies.items()
+        }
+        return replace(self, bodies=bodies)

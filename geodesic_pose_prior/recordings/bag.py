@@ -29,7 +29,8 @@ def bag_captures(path: Path, reading: Reading) -> Iterator[Capture]:
                 yield capture.scaled(UNITS[reading.unit or "m"])
     except Exception as error:  # Each storage and compression library raises its own kinds.
         place = "" if stamp is None else f"after the stamp {stamp:.3f}: "
-        raise ValueError(f"{place}{error}") from error
+        cause = "a part of it is too large for memory" if isinstance(error, MemoryError) else error
+        raise ValueError(f"{place}{cause}") from error
 
 
 def _chosen(reader: AnyReader, wanted: str | None) -> tuple[str, str]:

@@ -25,7 +25,7 @@ _BATCH = 1000
 
 def captures_of(clips: Sequence[Clip]) -> Iterator[Capture]:
     """Body n is the nth clip. Frames other than optical ones get a level camera."""
-    turn, shift = _into_view(clips[0])
+    turn, shift = into_view(clips[0])
     if len(clips) == 1:
         [clip] = clips
         for index, (stamp, bodies) in enumerate(_reports(clip, 1, turn, shift)):
@@ -90,7 +90,8 @@ def _reports(
             yield stamp, {} if is_absent else {body: rows}
 
 
-def _into_view(clip: Clip) -> tuple[Array, Array]:
+def into_view(clip: Clip) -> tuple[Array, Array]:
+    """The turn and shift that put the person before a level camera."""
     torsos = clip.joints[~np.isnan(clip.joints[:, TORSO, 0]), TORSO]
     if clip.depth is not None or np.allclose(clip.up, OPTICAL_UP) or not len(torsos):
         return np.eye(3), np.zeros(3)

@@ -14,9 +14,10 @@ from geodesic_pose_prior.body.level import OPTICAL_UP, level_rotation
 from geodesic_pose_prior.drivers import azure
 from geodesic_pose_prior.drivers.capture import Capture
 from geodesic_pose_prior.recordings.bag_writer import message as blank
-from geodesic_pose_prior.recordings.files import read_captures, read_clips
+from geodesic_pose_prior.recordings.files import read_captures, read_clips, write_clips
 from geodesic_pose_prior.recordings.offline import track_captures
 from geodesic_pose_prior.recordings.reading import Reading
+from geodesic_pose_prior.recordings.replaying import replay_source
 from geodesic_pose_prior.ros.driver_messages import camera_info, depth_image
 from geodesic_pose_prior.ros.stamps import header_at
 from geodesic_pose_prior.simulation.kinect import still_image
@@ -82,6 +83,43 @@ def test_z_up_motion_capture_is_shown_upright_before_the_camera(tmp_path):
     [skeleton], _ = azure.read_skeletons(next(read_captures(tmp_path / "mocap.npz")).bodies)
     assert skeleton.joints[LEFT_ANKLE, 1] - skeleton.joints[HEAD, 1] > 1.4
     assert skeleton.joints[HEAD, 2] == pytest.approx(3, abs=0.2)
+
+
+def bag_of(path, joints):
+    write_clips(path, [Clip(np.arange(len(joints)) / 30, joints, OPTICAL_UP)])
+    return path
+
+
+def first_replayed(bag, **options):
+    [skeleton], _ = azure.read_skeletons(next(replay_source(bag, Reading(**options))()).bodies)
+    return skeleton.joints
+
+
+def test_a_bag_in_millimetres_is_replayed_only_with_its_unit(tmp_path):
+    bag = bag_of(tmp_path / "mm.bag", 1000 * np.array([posing()] * 5))
+    with pytest.raises(FileError, match="in metres"):
+        replay_source(bag, Reading())
+    np.testing.assert_allclose(first_replayed(bag, unit="mm"), posing())
+
+
+def test_a_z_up_bag_is_replayed_only_with_its_up_and_then_stands(tmp_path):
+    bag = bag_of(tmp_path / "z.bag", walking() @ level_rotation(OPTICAL_UP).T)
+    with pytest.raises(FileError, match="give --up 0 0 1"):
+        replay_source(bag, Reading())
+    joints = first_replayed(bag, up=(0, 0, 1))
+    assert joints[LEFT_ANKLE, 1] - joints[HEAD, 1] > 1.4
+
+
+def test_a_bag_of_somebody_who_gets_up_later_is_replayed_as_it_is(tmp_path):
+    lying = posing() @ level_rotation(OPTICAL_UP).T
+    bag = bag_of(tmp_path / "rises.bag", np.array([lying] * 250 + [posing()] * 50))
+    np.testing.assert_allclose(first_replayed(bag), lying)
+
+
+def test_a_bag_with_depth_is_replayed_in_its_own_frame(tmp_path, capsys):
+    *_, body = replay_source(write_bag(tmp_path / "a.bag"), Reading(up=(0, -0.9, -0.4)))()
+    np.testing.assert_allclose(azure.read_skeletons(body.bodies)[0][0].joints, posing())
+    assert "the tracker's parameter up" in capsys.readouterr().out
 
 
 def test_a_clip_with_a_missing_or_wrong_array_is_refused(tmp_path):
