@@ -21,6 +21,7 @@ from .clip import Clip
 
 _VIEWING_DISTANCE = 3.0
 _BATCH = 1000
+_OPENING = 30
 
 
 def captures_of(clips: Sequence[Clip]) -> Iterator[Capture]:
@@ -36,6 +37,11 @@ def captures_of(clips: Sequence[Clip]) -> Iterator[Capture]:
     for stamp, bodies in itertools.chain.from_iterable(reports):
         frames[stamp] |= bodies
     yield from (Capture(stamp, frames[stamp]) for stamp in sorted(frames))
+
+
+def opening(captures: Iterable[Capture]) -> list[Capture]:
+    """The first few, among which a stream that has depth shows some."""
+    return list(itertools.islice(captures, _OPENING))
 
 
 def without_bodies(captures: Iterable[Capture]) -> Iterator[Capture]:

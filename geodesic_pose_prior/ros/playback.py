@@ -16,6 +16,7 @@ from ..depth.frame import DepthFrame
 from ..drivers import azure
 from ..drivers.capture import Capture
 from ..keyposes.names import NO_DATA
+from ..recordings.captures import opening
 from . import driver_messages
 from .clouds import encode_skeletons
 from .runtime import LARGE_IMAGES_PROFILE, Spinner, named_node, ros_context
@@ -70,7 +71,7 @@ def play(
 ) -> None:
     """With `wait`, hold the first frame until all three nodes are up."""
     # This also refuses a bad file before any waiting.
-    if not (first := list(itertools.islice(source(), 30))):
+    if not (first := opening(source())):
         raise ValueError("the recording has nothing of the kind to play")
     with ros_context(LARGE_IMAGES_PROFILE):
         node = named_node(Playback, name, namespace, first=first)
