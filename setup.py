@@ -11,7 +11,7 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=[PACKAGE, f"{PACKAGE}.*"]),
-    package_data={PACKAGE: ["py.typed", "models/*.npz", "plots/*.html", "ros/*.xml"]},
+    package_data={PACKAGE: ["py.typed", "models/*.npz", "evaluation/*.html", "ros/*.xml"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
         (f"share/{PACKAGE}", ["package.xml"]),
@@ -44,10 +44,10 @@ setup(
     entry_points={
         "console_scripts": [
             f"geodesic-pose = {PACKAGE}.cli:main",
-            f"kinect_bridge = {PACKAGE}.ros.programs:kinect_bridge",
-            f"pose_tracker = {PACKAGE}.ros.programs:pose_tracker",
-            f"key_pose_labeller = {PACKAGE}.ros.programs:key_pose_labeller",
-            f"pose_nodes = {PACKAGE}.ros.programs:pose_nodes",
+            f"kinect_bridge = {PACKAGE}.ros.nodes.main:kinect_bridge",
+            f"pose_tracker = {PACKAGE}.ros.nodes.main:pose_tracker",
+            f"key_pose_labeller = {PACKAGE}.ros.nodes.main:key_pose_labeller",
+            f"pose_nodes = {PACKAGE}.ros.nodes.main:pose_nodes",
         ]
     },
 )

@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 import typer
 
-from geodesic_pose_prior import Skeleton, Tracker, verify
+from geodesic_pose_prior import Pipeline, Skeleton, verify
 from geodesic_pose_prior.body.joints import LIMBS, TORSO, TRUSTED
 from geodesic_pose_prior.drivers.azure import read_skeletons
 from geodesic_pose_prior.simulation.kinect import SimulatedKinect
@@ -50,11 +50,10 @@ def verdicts(joints, depth, rng):
 
 def invented_leg_errors(seed):
     """Of the demo's person behind the desk, without depth and with it."""
-    trackers, errors = (Tracker(), Tracker()), []
+    blind, seeing, errors = Pipeline(), Pipeline(), []
     for capture in SimulatedKinect(seed=seed).captures():
-        skeletons, _ = read_skeletons(capture.bodies)
-        inputs = skeletons, [verify(skeleton, capture.depth) for skeleton in skeletons]
-        results = [t.update(capture.stamp, s) for t, s in zip(trackers, inputs, strict=True)]
+        frame = capture.stamp, read_skeletons(capture.bodies)
+        results = blind.track(*frame), seeing.track(*frame, capture.depth)
         if capture.stamp > 7.5:
             gaps = [people[-1].joints - capture.truth[2] for people in results]
             errors.append(np.linalg.norm(gaps, axis=-1)[:, LOWER_LEGS].mean(axis=1))

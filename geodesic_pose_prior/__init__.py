@@ -1,13 +1,13 @@
 """Steady skeletons and key poses from a Kinect. Nothing exported here needs ROS."""
 
-from .lazy import exporter
+from .common import lazy_exports
 
 _MODULES = {
     "JOINTS": "body.joints",
     "Clip": "recordings.clip",
     "DepthFrame": "depth.frame",
     "Detector": "detection.detector",
-    "DetectorSettings": "detection.settings",
+    "DetectorSettings": "detection.detector",
     "DetectorStream": "detection.stream",
     "Euclidean": "geometry",
     "Evidence": "body.joints",
@@ -15,10 +15,13 @@ _MODULES = {
     "ImplicitSurface": "geometry",
     "KeyPoses": "keyposes.model",
     "Label": "keyposes.labeller",
+    "LabellerSettings": "keyposes.labeller",
     "Manifold": "geometry",
-    "Person": "tracking.person",
-    "PosePrior": "tracking.prior",
+    "Person": "body.person",
+    "Pipeline": "pipeline",
+    "PosePrior": "tracking.prior.pose_prior",
     "Product": "geometry",
+    "Result": "keyposes.people",
     "Rotations": "geometry",
     "Skeleton": "body.joints",
     "Sphere": "geometry",
@@ -26,7 +29,8 @@ _MODULES = {
     "Tracker": "tracking.tracker",
     "TrackerSettings": "tracking.settings",
     "VonMisesFisherMixture": "mixture.estimators",
+    "read_frames": "recordings.files",
     "verify": "depth.verification",
 }
 __all__ = list(_MODULES)
-__getattr__ = exporter(__name__, _MODULES)
+__getattr__ = lazy_exports(__name__, _MODULES)

@@ -5,11 +5,10 @@ from itertools import groupby, pairwise
 import numpy as np
 
 from geodesic_pose_prior import Skeleton, Tracker
-from geodesic_pose_prior.arrays import unit
 from geodesic_pose_prior.body import bones
-from geodesic_pose_prior.keyposes.parts import ARMS, LEGS, NEUTRAL, SPINE
-from geodesic_pose_prior.simulation.actors import Actor, Cue
-from geodesic_pose_prior.simulation.scene import Scene
+from geodesic_pose_prior.body.bones import ARM_BONES, AT_EASE, LEG_BONES, SPINE
+from geodesic_pose_prior.common.arrays import unit
+from geodesic_pose_prior.simulation.scene import Actor, Cue, Scene
 
 LEVEL = Scene((), camera_pitch=0.0)
 
@@ -28,14 +27,18 @@ def posing(pose="standing", x=3.0, y=0.0, heading=np.pi, size=1.0):
 
 def bent(spine=0, thighs=(0, 0), shins=(0, 0), apart=0, arms=None, size=1.0):
     """A pose from degrees ahead of hanging (the spine: of upright), and left arm directions."""
-    directions = NEUTRAL.copy()
-    directions[SPINE] = directions[1] = np.sin(np.radians(spine)), 0, np.cos(np.radians(spine))
-    for leg, side, pitches in zip(LEGS, (1, -1), np.radians([thighs, shins]).T, strict=True):
+    directions = AT_EASE.copy()
+    directions[SPINE] = directions[bones.SKULL] = (
+        np.sin(np.radians(spine)),
+        0,
+        np.cos(np.radians(spine)),
+    )
+    for leg, side, pitches in zip(LEG_BONES, (1, -1), np.radians([thighs, shins]).T, strict=True):
         sideways = np.full(2, side * np.tan(np.radians(apart)))
         directions[leg] = np.column_stack([np.sin(pitches), sideways, -np.cos(pitches)])
     if arms is not None:
-        directions[ARMS] = arms, np.multiply(arms, (1, -1, 1))
-    joints = bones.posed(unit(directions), size * bones.TYPICAL_LENGTHS)
+        directions[ARM_BONES] = arms, np.multiply(arms, (1, -1, 1))
+    joints = bones.posed(unit(directions), size * bones.ADULT_BONES_M)
     return LEVEL.to_optical(joints * (-1, -1, 1) + (3, 0, 1))
 
 

@@ -3,7 +3,7 @@
 from geometry_msgs.msg import Quaternion, Transform, TransformStamped, Vector3
 from scipy.spatial.transform import Rotation
 
-from geodesic_pose_prior.ros.stamps import header_at
+from geodesic_pose_prior.ros.topics import header_at
 
 # In the order that they are sent. OpenNI's left is the person's right.
 _OPENNI = {

@@ -7,7 +7,7 @@ import numpy as np
 from geodesic_pose_prior import Clip, DepthFrame
 from geodesic_pose_prior.body import bones
 from geodesic_pose_prior.body import joints as j
-from geodesic_pose_prior.simulation.poses import Poses
+from geodesic_pose_prior.simulation.bodies import Poses
 from geodesic_pose_prior.simulation.rooms import Rooms
 
 from .real import TEST_SUBJECTS

@@ -12,7 +12,7 @@ from PIL import Image
 
 from geodesic_pose_prior import Detector, DetectorSettings
 from geodesic_pose_prior.detection.model import DetectorModel
-from geodesic_pose_prior.plots.overlay import overlay
+from geodesic_pose_prior.evaluation.overlay import overlay
 
 from ..data import Data
 from ..tables import print_table

@@ -9,10 +9,10 @@ from sklearn.svm import LinearSVC
 from geodesic_pose_prior import KeyPoses
 from geodesic_pose_prior.body import bones
 from geodesic_pose_prior.body.joints import TORSO
+from geodesic_pose_prior.body.level import Z_UP, turns
 
 from ..data import Data, clips
 from ..tables import print_table
-from .streams import Z_UP
 
 HALVES = ("1", "3", "5"), ("2", "4", "6")
 
@@ -20,10 +20,10 @@ HALVES = ("1", "3", "5"), ("2", "4", "6")
 def normalised(joints):
     """Without position, heading or size."""
     vectors = bones.to_bones(joints)
-    size = np.linalg.norm(vectors[:, 1:], axis=2).sum(axis=1) / bones.TYPICAL_LENGTHS.sum()
-    return (
-        (joints - joints[:, [TORSO]]) @ bones.turns(bones.headings(vectors)) / size[:, None, None]
+    size = (
+        np.linalg.norm(vectors[:, : bones.N_BONES], axis=2).sum(axis=1) / bones.ADULT_BONES_M.sum()
     )
+    return (joints - joints[:, [TORSO]]) @ turns(bones.headings(vectors)) / size[:, None, None]
 
 
 def k_means(training, joints, size, seed):

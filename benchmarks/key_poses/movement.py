@@ -3,14 +3,15 @@
 import numpy as np
 
 from geodesic_pose_prior import KeyPoses
-from geodesic_pose_prior.body.level import level_rotation
+from geodesic_pose_prior.body.level import Z_UP, level_rotation
+from geodesic_pose_prior.evaluation.scoring import Trace
 from geodesic_pose_prior.keyposes.pointing import pointing_ray
-from geodesic_pose_prior.recordings.offline import track_clip
+from geodesic_pose_prior.recordings.captures import track_clip
 
 from ..data import Data, clips
 from ..tables import print_table
 from .discovery import HALVES
-from .streams import RATE, Z_UP, labels_of, runs
+from .streams import RATE, labels_of, runs
 
 ACTIONS = [f"action_{number:02}" for number in range(1, 11)]
 LATE = 15  # Frames after a take's end in which it may still be spotted.
@@ -69,7 +70,9 @@ def pointing(data: Data):
     for name, clip in clips(data, "ui_prmd").items():
         if name[:3] in ("m07", "m08", "m10") and "_inc" not in name:
             up = level_rotation(clip.up)[2]
-            for joints, truth in zip(track_clip(clip).joints, clip.truth, strict=True):
+            for joints, truth in zip(
+                Trace.of(track_clip(clip), len(clip.time)).joints, clip.truth, strict=True
+            ):
                 if (ours := pointing_ray(joints, up)) and (true := pointing_ray(truth, up)):
                     angles.append(np.degrees(np.arccos(min(ours.direction @ true.direction, 1))))
     rows = [(len(angles), np.mean(angles), *np.percentile(angles, [50, 90]))]

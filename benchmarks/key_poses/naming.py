@@ -9,14 +9,14 @@ import numpy as np
 from geodesic_pose_prior import KeyPoses
 from geodesic_pose_prior.body.bones import pose_directions
 from geodesic_pose_prior.body.joints import LIMBS
-from geodesic_pose_prior.body.level import level_rotation
-from geodesic_pose_prior.keyposes import rules
+from geodesic_pose_prior.body.level import Z_UP, level_rotation
+from geodesic_pose_prior.keyposes import examples
 from geodesic_pose_prior.keyposes.names import ARM_POSES, UNKNOWN, arm_pose
-from geodesic_pose_prior.keyposes.parts import TRUNK_AND_LEGS, both_arms
+from geodesic_pose_prior.keyposes.parts import POSTURE_BONES, both_arms
 
 from ..data import Data, clips
 from ..tables import print_table
-from .streams import RATE, Z_UP, labels_of, runs
+from .streams import RATE, labels_of, runs
 
 SETS = "cmu", "accad", "ui_prmd", "utd_mhad"
 CLEAR = 0.12  # The margin by which a reference pose must pass or fail each rule.
@@ -39,9 +39,11 @@ def held_poses(clip):
     """Field, name and first frame of each pose still for half a second, by the best sensor."""
     joints = clip.level_joints() if clip.truth is None else clip.truth @ level_rotation(clip.up).T
     poses = pose_directions(joints)
-    left, right = (clear_names(rules.arm_margins(arm)) for arm in both_arms(poses).swapaxes(0, 1))
+    left, right = (
+        clear_names(examples.arm_margins(arm)) for arm in both_arms(poses).swapaxes(0, 1)
+    )
     arms = [arm_pose(*pair) if all(pair) else "" for pair in zip(left, right, strict=True)]
-    postures = clear_names(rules.posture_margins(poses[:, TRUNK_AND_LEGS]))
+    postures = clear_names(examples.posture_margins(poses[:, POSTURE_BONES]))
     frames = np.arange(len(joints))
     steps = joints[(frames + 2).clip(max=frames[-1])] - joints[(frames - 2).clip(0)]
     speeds = np.linalg.norm(steps, axis=2) * RATE / 4
@@ -53,7 +55,7 @@ def held_poses(clip):
 
 
 def naming(data: Data):
-    """Held poses that are named within 0.3 s, and false events in ordinary activity."""
+    """Debouncer poses that are named within 0.3 s, and false events in ordinary activity."""
     takes = {(source, name): clip for source in SETS for name, clip in clips(data, source).items()}
     people = sorted({(source, clip.subject) for (source, _), clip in takes.items()})
     right, sources, false = defaultdict(list), defaultdict(set), Counter()

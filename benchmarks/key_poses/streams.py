@@ -2,7 +2,8 @@
 
 from itertools import groupby
 
-Z_UP = (0, 0, 1)
+from geodesic_pose_prior.body.level import Z_UP
+
 RATE = 30
 
 

@@ -5,24 +5,24 @@ import copy
 import numpy as np
 
 from geodesic_pose_prior import KeyPoses
-from geodesic_pose_prior.body.bones import pose_directions
-from geodesic_pose_prior.keyposes.parts import ARMS, LEGS
+from geodesic_pose_prior.body.bones import ARM_BONES, LEG_BONES, pose_directions
+from geodesic_pose_prior.body.level import Z_UP
 
 from ..data import Data, clips
 from ..tables import print_table
-from .streams import Z_UP, labels_of, runs
+from .streams import labels_of, runs
 
 # A recording, and the bones whose greatest departure from its start is the pose.
 POSES = {
-    "knee lifted": ("ui_prmd", "m02_s0{}", LEGS),
-    "leg raised straight": ("ui_prmd", "m06_s0{}", LEGS),
-    "side lunge": ("ui_prmd", "m04_s0{}", LEGS),
-    "deep squat": ("ui_prmd", "m01_s0{}", LEGS),
-    "arm back": ("ui_prmd", "m08_s0{}", ARMS),
-    "arm ahead": ("ui_prmd", "m10_s0{}", ARMS),
-    "arms crossed": ("utd_mhad", "a6_s{}_t1", ARMS),
-    "pushing": ("utd_mhad", "a18_s{}_t1", ARMS),
-    "seated": ("utd_mhad", "a25_s{}_t1", LEGS),
+    "knee lifted": ("ui_prmd", "m02_s0{}", LEG_BONES),
+    "leg raised straight": ("ui_prmd", "m06_s0{}", LEG_BONES),
+    "side lunge": ("ui_prmd", "m04_s0{}", LEG_BONES),
+    "deep squat": ("ui_prmd", "m01_s0{}", LEG_BONES),
+    "arm back": ("ui_prmd", "m08_s0{}", ARM_BONES),
+    "arm ahead": ("ui_prmd", "m10_s0{}", ARM_BONES),
+    "arms crossed": ("utd_mhad", "a6_s{}_t1", ARM_BONES),
+    "pushing": ("utd_mhad", "a18_s{}_t1", ARM_BONES),
+    "seated": ("utd_mhad", "a25_s{}_t1", LEG_BONES),
 }
 
 

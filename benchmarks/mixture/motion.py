@@ -3,8 +3,8 @@
 import numpy as np
 
 from geodesic_pose_prior import Euclidean, GeodesicMixture, Product, Sphere
-from geodesic_pose_prior.arrays import unit
 from geodesic_pose_prior.body import bones
+from geodesic_pose_prior.common.arrays import unit
 
 from ..data import Data
 from ..pictures import Picture, panels, save
@@ -14,12 +14,12 @@ from .synthetic import ESTIMATORS
 from .velocities import velocity_scores
 
 _POSES = Product([Sphere(2)] * bones.N_BONES)
-_LIMBS = np.array([bones.LEFT_ARM, bones.RIGHT_ARM, bones.LEFT_LEG, bones.RIGHT_LEG]) - 1
+_LIMBS = bones.LIMB_BONES
 _TRAINING, _TESTING, _SIZE, _SEEDS = 20_000, 5000, 16, 3
 
 
 def few(data: Data, picture: Picture = None):
-    """Held-out likelihood of four components, as the training poses get few."""
+    """Debouncer-out likelihood of four components, as the training poses get few."""
     training, testing = (pairs[:, 0].reshape(len(pairs), -1) for pairs in pose_pairs(data))
     sizes = [50, 100, 200, 500, 2000]
     rules = {"None": None, "OAS": "oas", "Ledoit-Wolf": "ledoit_wolf", "Auto": "auto"}
@@ -39,7 +39,7 @@ def few(data: Data, picture: Picture = None):
         rows.append([name, *scores])
         axis.plot(sizes, scores, "o-", label=name)
     print_table(["Shrinkage", *(f"{size} poses" for size in sizes)], rows)
-    axis.set(xscale="log", xlabel="Training poses", ylabel="Held-out log-likelihood")
+    axis.set(xscale="log", xlabel="Training poses", ylabel="Debouncer-out log-likelihood")
     axis.set_yscale("symlog", linthresh=10)
     axis.legend(title="Shrinkage")
     save(figure, picture)

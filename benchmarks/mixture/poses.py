@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from geodesic_pose_prior.arrays import unit
 from geodesic_pose_prior.body import bones
 from geodesic_pose_prior.body.joints import LINKS
+from geodesic_pose_prior.common.arrays import unit
 
 from ..data import clips
 

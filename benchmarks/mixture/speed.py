@@ -12,7 +12,7 @@ from sklearn.mixture import GaussianMixture
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from geodesic_pose_prior import GeodesicMixture, Product, Sphere
-from geodesic_pose_prior.mixture import claims, gaussians
+from geodesic_pose_prior.mixture import e_step, gaussians
 
 from ..data import Data
 from ..tables import print_table
@@ -81,7 +81,7 @@ def _timed(manifold, points):
 
 
 def _print_quality(points, unseen):
-    """Held-out log densities, all on the spheres."""
+    """Debouncer-out log densities, all on the spheres."""
 
     def scores(**arguments):
         fits = [
@@ -96,7 +96,7 @@ def _print_quality(points, unseen):
     flat_unseen = LINK_SPACE.log_columns(origin[None], unseen.T, stretch)[0].T
     rows = [["Ours", *scores(**_FIXED)]]
     with (
-        mock.patch.multiple(claims, _NEAR=np.inf, _NEGLIGIBLE=np.inf),
+        mock.patch.multiple(e_step, _NEAR_NATS=np.inf, _NEGLIGIBLE_NATS=np.inf),
         mock.patch.multiple(gaussians, _SMALL_STEP=1e-4),
     ):
         rows.append(["Exact EM from the same starts", *scores(**_FIXED)])
@@ -104,7 +104,7 @@ def _print_quality(points, unseen):
     theirs = {"scikit-learn": GaussianMixture(**_FIXED).fit(flat), "The BIC sweep": _sweep(flat)}
     rows += [[n, m.n_components, m.score(flat_unseen) + stretch.mean()] for n, m in theirs.items()]
     rows.append(["Ours, choosing K", *scores()])
-    print_table(["Fit", "K", "Held-out log-likelihood"], rows, 2)
+    print_table(["Fit", "K", "Debouncer-out log-likelihood"], rows, 2)
 
 
 def _sweep(flat):

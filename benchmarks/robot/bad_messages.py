@@ -13,12 +13,12 @@ from sensor_msgs.msg import CompressedImage
 
 from geodesic_pose_prior import DepthFrame
 from geodesic_pose_prior.drivers import azure
-from geodesic_pose_prior.ros import driver_messages
-from geodesic_pose_prior.ros.key_pose_labeller import KeyPoseLabeller
-from geodesic_pose_prior.ros.kinect_bridge import KinectBridge
-from geodesic_pose_prior.ros.pose_tracker import PoseTracker
-from geodesic_pose_prior.ros.processes import isolate
-from geodesic_pose_prior.ros.stamps import header_at
+from geodesic_pose_prior.ros.messages import driver
+from geodesic_pose_prior.ros.nodes.key_pose_labeller import KeyPoseLabeller
+from geodesic_pose_prior.ros.nodes.kinect_bridge import KinectBridge
+from geodesic_pose_prior.ros.nodes.pose_tracker import PoseTracker
+from geodesic_pose_prior.ros.tools.demo import isolate
+from geodesic_pose_prior.ros.topics import header_at
 from geodesic_pose_prior.simulation.kinect import still_image
 from geodesic_pose_prior.simulation.scene import DEMO_SCENE
 
@@ -107,9 +107,9 @@ def _from_the_driver(frame, depth, rng):
         header=header, format="16UC1; compressedDepth rvl", data=words.tobytes()
     )
     return {
-        f"/{azure.CAMERA_INFO_TOPIC}": driver_messages.camera_info(header, depth),
-        f"/{azure.SKELETON_TOPIC}": driver_messages.body_markers(header, bodies),
-        f"/{azure.DEPTH_TOPIC}": driver_messages.depth_image(header, depth),
+        f"/{azure.CAMERA_INFO_TOPIC}": driver.camera_info(header, depth),
+        f"/{azure.SKELETON_TOPIC}": driver.body_markers(header, bodies),
+        f"/{azure.DEPTH_TOPIC}": driver.depth_image(header, depth),
         f"/{azure.DEPTH_TOPIC}/compressedDepth": packed,
     }
 

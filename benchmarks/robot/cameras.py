@@ -6,13 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from geodesic_pose_prior import Evidence, Tracker
-from geodesic_pose_prior.body.level import OPTICAL_UP
-from geodesic_pose_prior.recordings.captures import checked_skeletons
-from geodesic_pose_prior.ros.mounting import Placement
-from geodesic_pose_prior.simulation.actors import Actor, Cue
+from geodesic_pose_prior.bridge.bridge import Bridge
+from geodesic_pose_prior.drivers.capture import frames_of
 from geodesic_pose_prior.simulation.kinect import SimulatedKinect
-from geodesic_pose_prior.simulation.scene import Scene
-from geodesic_pose_prior.tracking.cameras import Cameras
+from geodesic_pose_prior.simulation.scene import Actor, Cue, Scene
+from geodesic_pose_prior.tracking.frames import Placement
+from geodesic_pose_prior.tracking.fusion import Fusion
 
 from ..tables import print_table
 
@@ -37,7 +36,7 @@ def hidden_limb_errors(seconds, rate, seed=0):
     hidden = {stamp: own[0].evidence == Evidence.HIDDEN for stamp, _, own in first if own}
     results = []
     for frames in (first, heapq.merge(first, [(t + _LATER, *rest) for t, *rest in second])):
-        cameras, tracker, errors, counts = Cameras(), Tracker((0, 0, 1)), [], set()
+        cameras, tracker, errors, counts = Fusion(), Tracker((0, 0, 1)), [], set()
         for stamp, name, skeletons in frames:
             if (joined := cameras.add(name, stamp, skeletons)) is not None:
                 people = tracker.update(stamp, joined)
@@ -64,9 +63,8 @@ def cameras():
 
 def _frames(name, scene, error, seconds, rate, seed):
     placement = Placement(scene.camera_axes.T, scene.camera_position + error)
-    for stamp, skeletons in checked_skeletons(
-        SimulatedKinect(scene, seed=seed).captures(rate), OPTICAL_UP
-    ):
-        if stamp > seconds:
+    bridge = Bridge()
+    for frame in frames_of(SimulatedKinect(scene, seed=seed).captures(rate)):
+        if frame.stamp > seconds:
             return
-        yield stamp, name, [placement.moved(own) for own in skeletons]
+        yield frame.stamp, name, [placement.moved(own) for own in bridge.update(*frame).skeletons]

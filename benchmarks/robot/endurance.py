@@ -7,11 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from geodesic_pose_prior import KeyPoses, Skeleton, Tracker
-from geodesic_pose_prior.keyposes.crowd import Crowd
-from geodesic_pose_prior.keyposes.labeller import LabellerSettings
+from geodesic_pose_prior import Pipeline, Skeleton
 from geodesic_pose_prior.simulation.scene import DEMO_SCENE
-from geodesic_pose_prior.tracking.cameras import Cameras
+from geodesic_pose_prior.tracking.fusion import Fusion
 
 from ..tables import print_table
 
@@ -26,7 +24,7 @@ def endurance(hours: float = 8, rate: float = 10):
         {n: a.joints(t) for n, a in enumerate(DEMO_SCENE.actors) if a.is_present(t)} for t in times
     ]
     resident = DEMO_SCENE.actors[0].joints(3.0) + np.array([0, 4, 0])
-    cameras, tracker, crowd = Cameras(), Tracker(_UP), Crowd(KeyPoses.load(), LabellerSettings())
+    cameras, pipeline = Fusion(), Pipeline(_UP)
     frames, rows, newest = itertools.count(), [], 0
     each = round(hours * 3600 / 8 / _PASS) * len(script)
     for _ in range(8):
@@ -39,8 +37,7 @@ def endurance(hours: float = 8, rate: float = 10):
             skeletons = [
                 Skeleton(id, own + rng.normal(0, 0.005, own.shape)) for id, own in bodies.items()
             ]
-            people = tracker.update(stamp, cameras.add("camera", stamp, skeletons))
-            crowd.update(stamp, {person.id: person.measured_joints for person in people}, None, _UP)
+            people = pipeline.update(stamp, cameras.add("camera", stamp, skeletons)).people
             newest = max([newest, *(person.id for person in people)])
         pages = int(Path("/proc/self/statm").read_text().split()[1])
         rows.append(

@@ -11,14 +11,12 @@ from visualization_msgs.msg import MarkerArray
 from geodesic_pose_prior.drivers import azure
 from geodesic_pose_prior.drivers.images import stamp_seconds
 from geodesic_pose_prior.ros import decode_key_poses
-from geodesic_pose_prior.ros.driver_messages import body_markers
-from geodesic_pose_prior.ros.processes import isolate, running
-from geodesic_pose_prior.ros.programs import NODES
+from geodesic_pose_prior.ros.messages.driver import body_markers
+from geodesic_pose_prior.ros.nodes import NODES
 from geodesic_pose_prior.ros.runtime import Spinner, ros_context
-from geodesic_pose_prior.ros.stamps import header_at
-from geodesic_pose_prior.ros.topics import every
-from geodesic_pose_prior.simulation.actors import Actor, Cue
-from geodesic_pose_prior.simulation.scene import DEMO_SCENE
+from geodesic_pose_prior.ros.tools.demo import isolate, running
+from geodesic_pose_prior.ros.topics import every, header_at
+from geodesic_pose_prior.simulation.scene import DEMO_SCENE, Actor, Cue
 
 from ..tables import print_table
 
@@ -40,7 +38,7 @@ class Rig(ExitStack):
 
     def start(self, name):
         self.processes[name] = self.enter_context(
-            running(".ros.programs", name, "--ros-args", "--log-level", "error")
+            running(".ros.nodes.main", name, "--ros-args", "--log-level", "error")
         )
 
     def show(self, pose, rate=30, people=1):

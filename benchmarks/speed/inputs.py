@@ -6,8 +6,7 @@ from geodesic_pose_prior import Clip, DepthFrame
 from geodesic_pose_prior.body.joints import TORSO
 from geodesic_pose_prior.body.level import OPTICAL_UP, level_rotation
 from geodesic_pose_prior.depth.camera import Camera, pinhole
-from geodesic_pose_prior.simulation.rendering import Renderer
-from geodesic_pose_prior.simulation.scene import DEMO_SCENE
+from geodesic_pose_prior.simulation.scene import DEMO_SCENE, Renderer
 
 from ..data import clips
 

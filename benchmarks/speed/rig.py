@@ -19,10 +19,10 @@ from visualization_msgs.msg import MarkerArray
 
 from geodesic_pose_prior.drivers import azure
 from geodesic_pose_prior.drivers.images import stamp_seconds
-from geodesic_pose_prior.ros import driver_messages
-from geodesic_pose_prior.ros.processes import running
+from geodesic_pose_prior.ros.messages import driver
 from geodesic_pose_prior.ros.runtime import Spinner
-from geodesic_pose_prior.ros.stamps import header_at
+from geodesic_pose_prior.ros.tools.demo import running
+from geodesic_pose_prior.ros.topics import header_at
 
 RATE = 30
 POSE, LABEL = "operator/pose", "key_poses"
@@ -76,15 +76,15 @@ class Rig:
         for number, capture in enumerate(captures):
             header = header_at(due := first + number / RATE, azure.FRAME)
             if capture.depth:
-                info = serialize_message(driver_messages.camera_info(header, capture.depth))
-                image = serialize_message(driver_messages.depth_image(header, capture.depth))
+                info = serialize_message(driver.camera_info(header, capture.depth))
+                image = serialize_message(driver.depth_image(header, capture.depth))
                 self._wait(due)
                 self._infos.publish(info)
                 self._sent[stamp_seconds(header)] = time.perf_counter()
                 self._images.publish(image)
             if capture.bodies is not None:
                 self._wait(due + 0.2 / RATE)
-                bodies = serialize_message(driver_messages.body_markers(header, capture.bodies))
+                bodies = serialize_message(driver.body_markers(header, capture.bodies))
                 self._wait(due + 0.5 / RATE)
                 self._sent[stamp_seconds(header)] = time.perf_counter()
                 self._bodies.publish(bodies)

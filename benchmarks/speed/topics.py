@@ -9,17 +9,16 @@ import numpy as np
 from geodesic_pose_prior import DepthFrame
 from geodesic_pose_prior.drivers.capture import Capture
 from geodesic_pose_prior.recordings.captures import without_bodies
-from geodesic_pose_prior.ros.processes import isolate
-from geodesic_pose_prior.ros.programs import COMPOSED, NODES
+from geodesic_pose_prior.ros.nodes import COMPOSED, NODES
 from geodesic_pose_prior.ros.runtime import LARGE_IMAGES_PROFILE, ros_context
+from geodesic_pose_prior.ros.tools.demo import isolate
 from geodesic_pose_prior.simulation.kinect import CAMERA, SHAPE, SimulatedKinect
-from geodesic_pose_prior.simulation.rendering import Renderer
-from geodesic_pose_prior.simulation.scene import DEMO_SCENE
+from geodesic_pose_prior.simulation.scene import DEMO_SCENE, Renderer
 
 from ..tables import print_table
 from .rig import LABEL, POSE, RATE, Rig
 
-OURS = [(".ros.programs", name) for name in NODES]
+OURS = [(".ros.nodes.main", name) for name in NODES]
 
 
 def topics(seconds: float = 10, starts: int = 5):
@@ -65,7 +64,7 @@ def _contenders(people):
         "Relays": relays("plain"),
         "Relays of bytes": relays("raw"),
         "Ours": OURS,
-        "Ours, composed": [(".ros.programs", COMPOSED)],
+        "Ours, composed": [(".ros.nodes.main", COMPOSED)],
     }
 
 

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from geodesic_pose_prior.body.joints import LIMBS, OTHER_SIDE
-from geodesic_pose_prior.tracking import scoring
-from geodesic_pose_prior.tracking.scoring import LIMB_JOINTS
+from geodesic_pose_prior.evaluation import scoring
+from geodesic_pose_prior.evaluation.scoring import LIMB_JOINTS
 
 RATE = 30
 LEGS = LIMBS[2:].ravel()

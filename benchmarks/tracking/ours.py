@@ -6,12 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from geodesic_pose_prior import PosePrior, Skeleton, Tracker
-from geodesic_pose_prior.body.level import level_rotation
-from geodesic_pose_prior.tracking import scoring
+from geodesic_pose_prior.body.level import Z_UP, level_rotation
+from geodesic_pose_prior.evaluation import scoring
 
 from . import cases
-
-Z_UP = (0, 0, 1)
 
 
 @dataclass
@@ -48,15 +46,13 @@ def results(trials, stream, settings=None):
     """One stream's score for each case, its ellipsoids' coverage, and ms an update."""
     takes, traces, seconds = [], [], []
     for take, prior in takes_of(trials, stream):
-        tracker, trace = Tracker(Z_UP, prior, settings), scoring.Trace.empty(len(take.joints))
+        tracker = Tracker(Z_UP, prior, settings)
         skeletons = [Skeleton(1, joints) for joints in take.joints]
         began = time.perf_counter()
         frames = [tracker.update(index / cases.RATE, [s]) for index, s in enumerate(skeletons)]
         seconds.append((time.perf_counter() - began) / len(frames))
-        for index, people in enumerate(frames):
-            trace.note(index, people)
         takes.append(take)
-        traces.append(trace)
+        traces.append(scoring.Trace.of(frames, len(frames)))
     scores = {
         case: cases.score(
             case, takes, [t.forecasts if case == "forecast" else t.joints for t in traces]

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.ndimage import median_filter
 
 from geodesic_pose_prior.body.joints import LIMBS
-from geodesic_pose_prior.tracking.layout import HORIZON
+from geodesic_pose_prior.body.person import HORIZON_S
 
 from .cases import RATE, cases_of, score
 
@@ -93,7 +93,7 @@ def best_peers(stream, takes):
         now = [position for position, _ in results]
         scores = {case: score(case, takes, now) for case in cases}
         if stream == "recorded":
-            ahead = [position + HORIZON * velocity for position, velocity in results]
+            ahead = [position + HORIZON_S * velocity for position, velocity in results]
             scores["forecast"] = min(scores["forecast"], score("forecast", takes, ahead))
             if scores["recorded"] > raw["recorded"]:
                 scores["jitter"] = np.inf

@@ -4,9 +4,9 @@ import numpy as np
 
 from geodesic_pose_prior import Clip
 from geodesic_pose_prior.body.joints import RIGHT_WRIST
-from geodesic_pose_prior.recordings.offline import track_clip
-from geodesic_pose_prior.simulation.actors import Actor, Cue
-from geodesic_pose_prior.tracking.scoring import jitter
+from geodesic_pose_prior.evaluation.scoring import Trace, jitter
+from geodesic_pose_prior.recordings.captures import track_clip
+from geodesic_pose_prior.simulation.scene import Actor, Cue
 
 RAISED = "right_hand_raised"
 ACTOR = Actor(
@@ -20,7 +20,7 @@ def lag_and_jitter(rate):
     time = np.arange(0, 5, 1 / rate)
     truth = np.array([ACTOR.joints(moment) for moment in time])
     raw = truth + np.random.default_rng(0).normal(0, 0.01, truth.shape)
-    tracked = track_clip(Clip(time, raw, (0, 0, 1))).joints
+    tracked = Trace.of(track_clip(Clip(time, raw, (0, 0, 1))), len(time)).joints
     moving, still = time > 4, (time > 1) & (time < 4)
     misses = [
         np.sum(

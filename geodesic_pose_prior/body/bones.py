@@ -1,6 +1,6 @@
-"""A body as its pelvis and twelve bones, and a pose as one direction a bone.
+"""A body as twelve bones and its pelvis, and a pose as one direction a bone.
 
-Row 0 of a bone array is the pelvis (midway between the hips); the others are vectors. The map
+The last row of a bone array is the pelvis, midway between the hips; the others are vectors. The map
 to joints is linear and loses nothing, since neck and torso follow from shoulders and hips.
 """
 
@@ -8,38 +8,41 @@ import math
 
 import numpy as np
 
-from ..arrays import Array
-from ..compiled import kernel
+from ..common.arrays import Array, unit
+from ..common.jit import kernel, subkernel
 from ..geometry import Product, Sphere
 from . import joints as j
 
-PELVIS, SPINE, HEAD, SHOULDER_LINE, HIP_LINE = range(5)
-LEFT_ARM, RIGHT_ARM, LEFT_LEG, RIGHT_LEG = [5, 6], [7, 8], [9, 10], [11, 12]
-N_BONES = 12
+SPINE, SKULL, SHOULDER_LINE, HIP_LINE = range(4)
+LIMB_BONES = np.arange(4, 12).reshape(4, 2)  # Upper and lower, in the order of `joints.LIMBS`.
+ARM_BONES, LEG_BONES = LIMB_BONES[:2], LIMB_BONES[2:]
+N_BONES = PELVIS = 12
 POSE_SPACE = Product([Sphere(2)] * N_BONES)
-
-# Metres, of an average adult, in the order of rows 1 to 12.
-TYPICAL_LENGTHS = np.array([0.48, 0.22, 0.35, 0.18, *[0.27, 0.24] * 2, *[0.41, 0.39] * 2])
-
 INDEPENDENT_JOINTS = np.array([j.HEAD, *j.LIMBS.ravel()])
+
+# Of somebody 1.7 m tall, with the joints where depth cameras' trackers put them.
+ADULT_BONES_M = np.array([0.45, 0.25, 0.34, 0.165, *[0.265, 0.24] * 2, *[0.43, 0.385] * 2])
+ANKLE_HEIGHT_M = 0.08
+_LEFT_LIMBS_AT_EASE = np.array(
+    [[(0, 0.2, -1), (0.25, 0.08, -1)], [(0, 0.05, -1), (-0.1, 0.03, -1)]]
+)
+_LIMBS_AT_EASE = (_LEFT_LIMBS_AT_EASE[:, None] * [[(1, 1, 1)], [(1, -1, 1)]]).reshape(-1, 3)
+AT_EASE = unit(np.vstack([(0, 0, 1), (0, 0, 1), (0, 1, 0), (0, 1, 0), _LIMBS_AT_EASE]))
 
 
 def _joints_from_bones() -> Array:
-    bone, joint = np.eye(1 + N_BONES), np.zeros((len(j.JOINTS), 1 + N_BONES))
+    bone, joint = np.eye(N_BONES + 1), np.zeros((len(j.JOINTS), N_BONES + 1))
     neck = bone[PELVIS] + bone[SPINE]
-    joint[j.HEAD] = neck + bone[HEAD]
-    for limb, (upper, lower), origin in (
-        (j.LEFT_ARM, LEFT_ARM, neck + bone[SHOULDER_LINE] / 2),
-        (j.RIGHT_ARM, RIGHT_ARM, neck - bone[SHOULDER_LINE] / 2),
-        (j.LEFT_LEG, LEFT_LEG, bone[PELVIS] + bone[HIP_LINE] / 2),
-        (j.RIGHT_LEG, RIGHT_LEG, bone[PELVIS] - bone[HIP_LINE] / 2),
-    ):
-        joint[limb] = np.cumsum([origin, bone[upper], bone[lower]], axis=0)
+    joint[j.HEAD] = neck + bone[SKULL]
+    shoulders = neck + np.outer((0.5, -0.5), bone[SHOULDER_LINE])
+    hips = bone[PELVIS] + np.outer((0.5, -0.5), bone[HIP_LINE])
+    for limb, own, root in zip(j.LIMBS, LIMB_BONES, [*shoulders, *hips], strict=True):
+        joint[limb] = np.cumsum([root, *bone[own]], axis=0)
     return j.with_neck_and_torso(joint)
 
 
 JOINTS_FROM_BONES = _joints_from_bones()
-BONES_FROM_JOINTS = np.zeros((1 + N_BONES, len(j.JOINTS)))
+BONES_FROM_JOINTS = np.zeros((N_BONES + 1, len(j.JOINTS)))
 BONES_FROM_JOINTS[:, INDEPENDENT_JOINTS] = np.linalg.inv(JOINTS_FROM_BONES[INDEPENDENT_JOINTS])
 BONES_FROM_JOINTS = BONES_FROM_JOINTS.round(6)
 
@@ -55,17 +58,18 @@ def to_joints(bones: Array) -> Array:
     return JOINTS_FROM_BONES @ bones
 
 
-def posed(directions: Array, lengths: Array = TYPICAL_LENGTHS) -> Array:
+def posed(directions: Array, lengths: Array = ADULT_BONES_M) -> Array:
     """Joints from bone directions (..., 12, 3), with the pelvis at the origin."""
-    return JOINTS_FROM_BONES[:, 1:] @ (directions * lengths[..., None])
+    return JOINTS_FROM_BONES[:, :N_BONES] @ (directions * lengths[..., None])
 
 
 @kernel
 def heading(bones: Array) -> float:
     """Where a body in a level frame faces: its trunk's twist about the vertical.
 
-    Unlike the bearing of the chest or of the shoulder line, this holds when bending or lying.
-    A trunk that is partly missing counts as upright.
+    The shortest rotation from the unit spine s to z takes the body's left l to
+    l - (l.s + l.z) / (1 + s.z) (s + z). Unlike the bearing of the chest, that holds when bending
+    or lying. A trunk that is partly missing counts as upright.
     """
     x, y, z = bones[SPINE]
     if np.isnan(z):
@@ -76,7 +80,6 @@ def heading(bones: Array) -> float:
         if not np.isnan(bones[line, 0]):
             left_x, left_y = left_x + bones[line, 0], left_y + bones[line, 1]
             left_z += bones[line, 2]
-    # Stand the trunk up by the shortest rotation; its left side then points across the heading.
     share = (left_z + (left_x * x + left_y * y + left_z * z) / length) / max(length + z, 1e-9)
     return math.atan2(share * x - left_x, left_y - share * y)
 
@@ -87,14 +90,6 @@ def headings(bones: Array) -> Array:
     return np.array([heading(body) for body in bones])
 
 
-def turns(angles: Array | float) -> Array:
-    """Rotations about the vertical. `points @ turn` undoes a heading of that angle."""
-    result = np.zeros((*np.shape(angles), 3, 3))
-    result[..., 0, 0] = result[..., 1, 1] = np.cos(angles)
-    result[..., 1, 0], result[..., 0, 1], result[..., 2, 2] = np.sin(angles), -np.sin(angles), 1
-    return result
-
-
 def pose_directions(joints: Array) -> Array:
     """(T, 15, 3) in a level frame to (T, 12, 3): poses without position, heading or size."""
     return _pose_directions(np.ascontiguousarray(joints, dtype=float))
@@ -102,20 +97,26 @@ def pose_directions(joints: Array) -> Array:
 
 @kernel
 def _pose_directions(joints: Array) -> Array:
-    poses = np.empty((len(joints), N_BONES, 3))
+    """d = Rz(-heading) b / |b| for each bone b; NaN where it is missing or has no length."""
+    poses = np.zeros((len(joints), N_BONES, 3))
     for frame in range(len(joints)):
-        bones = np.zeros((1 + N_BONES, 3))
-        for bone, joint in np.ndindex(BONES_FROM_JOINTS.shape):
+        bones = poses[frame]
+        for bone, joint in np.ndindex(N_BONES, len(j.JOINTS)):
             if BONES_FROM_JOINTS[bone, joint] != 0:
                 for axis in range(3):
                     bones[bone, axis] += BONES_FROM_JOINTS[bone, joint] * joints[frame, joint, axis]
         angle = heading(bones)
-        cos, sin = math.cos(angle), math.sin(angle)
+        rotate_about_z(bones.ravel(), math.cos(angle), -math.sin(angle))
         for bone in range(N_BONES):
-            x, y, z = bones[1 + bone]
-            length = math.sqrt(x * x + y * y + z * z)
-            scale = 1 / length if length > 1e-9 else np.nan
-            poses[frame, bone, 0] = scale * (cos * x + sin * y)
-            poses[frame, bone, 1] = scale * (cos * y - sin * x)
-            poses[frame, bone, 2] = scale * z
+            length = math.sqrt(bones[bone, 0] ** 2 + bones[bone, 1] ** 2 + bones[bone, 2] ** 2)
+            for axis in range(3):
+                bones[bone, axis] *= 1 / length if length > 1e-9 else np.nan
     return poses
+
+
+@subkernel
+def rotate_about_z(vectors: Array, cos: float, sin: float) -> None:
+    """v <- Rz v, for a flat run of 3-vectors."""
+    for start in range(0, len(vectors), 3):
+        x, y = vectors[start], vectors[start + 1]
+        vectors[start], vectors[start + 1] = cos * x - sin * y, sin * x + cos * y

@@ -6,8 +6,8 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Array
-from ..compiled import kernel
+from ..common.arrays import Array
+from ..common.jit import kernel
 
 JOINTS = (
     "head", "neck", "torso",
@@ -21,6 +21,7 @@ LEFT_LEG = LEFT_HIP, LEFT_KNEE, LEFT_ANKLE = [9, 10, 11]
 RIGHT_LEG = RIGHT_HIP, RIGHT_KNEE, RIGHT_ANKLE = [12, 13, 14]
 SHOULDERS, HIPS = [LEFT_SHOULDER, RIGHT_SHOULDER], [LEFT_HIP, RIGHT_HIP]
 LIMBS = np.array([LEFT_ARM, RIGHT_ARM, LEFT_LEG, RIGHT_LEG])
+TRUNK = np.array([HEAD, *SHOULDERS, *HIPS])
 OTHER_SIDE = np.array([HEAD, NECK, TORSO, *RIGHT_ARM, *LEFT_ARM, *RIGHT_LEG, *LEFT_LEG])
 
 # The joint that each one hangs from, as a skeleton is drawn.
@@ -28,8 +29,9 @@ PARENTS = np.array([1, 2, 2, 1, 3, 4, 1, 6, 7, 2, 9, 10, 2, 12, 13])
 LINKS = np.array([(parent, joint) for joint, parent in enumerate(PARENTS) if parent != joint])
 
 TRUSTED = 0.5  # A joint of lower confidence is a guess.
-MAX_COORDINATE = 1e7  # Metres. Room for a map frame, and far from overflow.
+MAX_COORDINATE_M = 1e7  # Room for a map frame, and far from overflow.
 
+MAX_BODIES = 32  # In one message.
 _CERTAIN = np.ones(15)
 
 
@@ -89,6 +91,11 @@ def with_neck_and_torso(joints: Array) -> Array:
     return joints
 
 
+def leftward(joints: Array) -> Array:
+    """From right to left across the shoulders, plus the same across the hips."""
+    return (joints[..., LIMBS[::2, 0], :] - joints[..., LIMBS[1::2, 0], :]).sum(axis=-2)
+
+
 def mirrored(joints: Array) -> Array:
     """The mirror image of poses in a level frame, with the sides renamed to match."""
     return joints[..., OTHER_SIDE, :] * [1, -1, 1]
@@ -114,5 +121,5 @@ def _clean(joints: Array, confidence: Array) -> None:
 def _blank_unusable(points: Array) -> None:
     for index in range(len(points)):
         for axis in range(3):
-            if not abs(points[index, axis]) < MAX_COORDINATE:
+            if not abs(points[index, axis]) < MAX_COORDINATE_M:
                 points[index, 0] = points[index, 1] = points[index, 2] = np.nan

@@ -1,14 +1,57 @@
-"""The level frame, in which z is up."""
+"""Which way is up, and the level frame, in which that is z."""
+
+import math
+from collections import deque
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Array, unit
+from ..common.arrays import Array, unit
 from .joints import as_joints
 
 OPTICAL_UP = (0.0, -1.0, 0.0)
+Z_UP = (0.0, 0.0, 1.0)
 
-_TILT_DEVIATION = 0.14  # Radians. A real camera is often 15 degrees off what `up` says.
+_TILT_SIGMA_RAD = 0.14  # A real camera is often 15 degrees off what `up` says.
+_FLOORS_AGREE_RAD = math.radians(6)
+_SMALL_TURN_RAD, _LARGE_TURN_RAD = math.radians(2), math.radians(20)
+
+
+class Vertical:
+    """Up in one frame: from TF, else the parameter, else the floor, else a level camera's.
+
+    `rotation` leads into the level frame, and `source` says where that comes from. Both change
+    only in `settle`.
+    """
+
+    def __init__(self, up: ArrayLike = OPTICAL_UP) -> None:
+        self.rotation = level_rotation(up)
+        self.from_tf: Array | None = None
+        self.source = "the default" if np.allclose(self.up, OPTICAL_UP) else "the parameter"
+        self._best = self.up, self.source
+        self._floors: deque[Array] = deque(maxlen=3)
+
+    @property
+    def up(self) -> Array:
+        return self.rotation[2]
+
+    def note_floor(self, normal: Array | None) -> None:
+        if normal is None or self._best[1] == "the parameter":
+            return
+        if abs(np.linalg.norm(normal) - 1) < 0.01:
+            self._floors.append(normal)
+            # One plane could be a ramp or a sofa, so a change needs several that agree.
+            if min(floor @ normal for floor in self._floors) > math.cos(_FLOORS_AGREE_RAD):
+                self._best = unit(np.mean(self._floors, axis=0)), "the floor"
+
+    def settle(self, is_in_use: bool = False) -> bool:
+        """Take the best that is known, and say if up has turned. In use, small errors stay."""
+        up, source = self._best if self.from_tf is None else (self.from_tf, "TF")
+        least = _LARGE_TURN_RAD if is_in_use else _SMALL_TURN_RAD * (source == self.source)
+        if has_turned := bool(up @ self.up < math.cos(least) - 1e-12):
+            self.rotation = level_rotation(up)
+        self.source = source
+        return has_turned
 
 
 def level_rotation(up: ArrayLike) -> Array:
@@ -30,8 +73,18 @@ def levelled(joints: ArrayLike, up: ArrayLike) -> Array:
     return as_joints(joints, ndim=3) @ level_rotation(up).T
 
 
+def rotations(vectors: ArrayLike) -> Array:
+    """The matrices of rotation vectors (..., 3)."""
+    from scipy.spatial.transform import Rotation  # Most programs never need it.
+
+    return Rotation.from_rotvec(vectors).as_matrix()
+
+
+def turns(angles: Array | float) -> Array:
+    """Rotations about the vertical. `points @ turn` undoes a heading of that angle."""
+    return rotations(np.multiply.outer(angles, Z_UP))
+
+
 def random_tilts(count: int, rng: np.random.Generator) -> Array:
     """(count, 3, 3) small rotations, which teach a model that `up` is only rough."""
-    from scipy.spatial.transform import Rotation
-
-    return Rotation.from_rotvec(rng.normal(0, _TILT_DEVIATION, (count, 3))).as_matrix()
+    return rotations(rng.normal(0, _TILT_SIGMA_RAD, (count, 3)))

@@ -7,9 +7,9 @@ import math
 
 import numpy as np
 
-from ..arrays import Array
-from ..compiled import kernel
-from ..linear import dot
+from ..common.arrays import Array
+from ..common.jit import kernel
+from ..common.linalg import dot
 from . import joints as j
 
 ANGLE_NAMES = (
@@ -20,8 +20,8 @@ ANGLE_NAMES = (
     "r_y_hip", "r_p_hip", "r_r_hip", "r_knee",
 )  # fmt: skip
 
-# Below this bend, in radians, a limb's twist is mostly noise and fades to the neutral one.
-_STRAIGHT = 0.3
+# Below this bend, a limb's twist is mostly noise and fades to the neutral one.
+_STRAIGHT_RAD = 0.3
 
 
 @kernel
@@ -47,7 +47,7 @@ def orientations(joints: Array) -> Array:
         upper = direction(joints[root] - joints[middle])
         lower = direction(joints[middle] - joints[end])
         sideways = bend * (lower - dot(lower, upper) * upper)
-        evidence = dot(sideways, sideways) / _STRAIGHT**3
+        evidence = dot(sideways, sideways) / _STRAIGHT_RAD**3
         set_frame(frames[root], _swung_ahead(trunk, upper) + evidence * sideways, upper)
         set_frame(frames[middle], cross(frames[root, :, 1].copy(), lower), lower)
         set_frame(frames[end], frames[middle, :, 0].copy(), lower)
@@ -76,7 +76,10 @@ def joint_angles(frames: Array) -> list[float]:
 
 @kernel
 def quaternions(frames: Array) -> Array:
-    """Rotations (N, 3, 3) as (x, y, z, w). SciPy's would cost each node 20 MB."""
+    """Rotations R (N, 3, 3) as q = (x, y, z, w), in a tenth of SciPy's time.
+
+    With v = (x, y, z): 4 w w = 1 + tr R, 4 v v' = R + R' + (1 - tr R) I, and 4 w [v]x = R - R'.
+    """
     result = np.empty((len(frames), 4))
     for index, m in enumerate(frames):
         # Four times q q'. Its row with the largest diagonal entry is the best conditioned.
@@ -107,14 +110,14 @@ def _flexion(upper: Array, lower: Array) -> float:
 
 @kernel
 def _swung_ahead(frame: Array, z: Array) -> Array:
-    """The x axis of `frame` after the shortest rotation that takes its z axis to `z`."""
+    """x - x.z / (1 + c.z) (c + z): the x axis, once the z axis c has swung straight to `z`."""
     x_axis, z_axis = frame[:, 0].copy(), frame[:, 2].copy()
     return x_axis - dot(z, x_axis) / max(1 + dot(z, z_axis), 1e-6) * (z_axis + z)
 
 
 @kernel
 def set_frame(frame: Array, ahead: Array, z: Array) -> None:
-    """z is kept, and x comes as near to `ahead` as it can."""
+    """Set the columns to y x z, y = unit(z x ahead), and z, so that x is nearest to `ahead`."""
     y = cross(z, ahead)
     if dot(y, y) < 1e-16:
         y = cross(z, np.array([0.48, 0.6, 0.64]))
@@ -135,10 +138,3 @@ def cross(a: Array, b: Array) -> Array:
     return np.array(
         [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]
     )
-
-
-def rotation_of(quaternion: Array) -> Array:
-    """The matrix of (x, y, z, w). SciPy's own would add 20 MB to a node."""
-    x, y, z, w = quaternion / np.linalg.norm(quaternion)
-    twist = np.array([(0, -z, y), (z, 0, -x), (-y, x, 0)])
-    return np.eye(3) + 2 * w * twist + 2 * twist @ twist

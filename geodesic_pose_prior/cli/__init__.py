@@ -5,19 +5,12 @@ from itertools import takewhile
 
 import typer
 
-from .demo import demo
+from .clusters import name, report
 from .detect import detect
-from .evaluate import evaluate
-from .name import name
-from .record import record
-from .replay import replay
-from .report import report
-from .simulate import simulate
-from .teach import teach
-from .track import track
-from .train_detector import train_detector
-from .train_poses import train_poses
-from .train_prior import train_prior
+from .play import demo, replay, simulate
+from .teach import record, teach
+from .track import evaluate, track
+from .train import train_detector, train_poses, train_prior
 
 app = typer.Typer(
     help="Steady skeletons and key poses from a Kinect.",

@@ -33,9 +33,9 @@ def detect(
     topic: Topic = None,
 ) -> None:
     """Find people in depth alone, and draw their skeletons on it."""
+    from ..common.storage import replacing
     from ..detection.detector import Detector
-    from ..plots.overlay import overlay
-    from ..storage import replacing
+    from ..evaluation.overlay import overlay
 
     files = [file for path in inputs for file in _files(path)]
     if len({file.stem for file in files}) < len(files):
@@ -55,8 +55,8 @@ def detect(
 
 
 def _files(path: Path) -> list[Path]:
-    from ..recordings.depth_images import SUFFIXES
     from ..recordings.files import is_stream
+    from ..recordings.formats.depth_images import SUFFIXES
 
     if not path.is_dir() or is_stream(path):
         return [path]
@@ -75,8 +75,8 @@ def _frames(
 ) -> Iterator[tuple[str, "DepthFrame"]]:
     from ..depth.camera import pinhole
     from ..depth.frame import DepthFrame
-    from ..recordings.depth_images import SUFFIXES, read_depth_image
     from ..recordings.files import read_captures
+    from ..recordings.formats.depth_images import SUFFIXES, read_depth_image
     from ..recordings.reading import Reading
 
     if path.suffix.lower() in SUFFIXES:

@@ -1,3 +1,7 @@
+"""The commands that take people from the running nodes."""
+
+import math
+import time
 from contextlib import nullcontext
 from importlib.util import find_spec
 from pathlib import Path
@@ -9,7 +13,7 @@ from .options import NodeNamespace
 
 if TYPE_CHECKING:
     from ..recordings.clip import Clip
-    from ..ros.session import Session
+    from ..ros.tools.client import Client
 
 
 def teach(
@@ -32,16 +36,15 @@ def teach(
     namespace: NodeNamespace = "/",
 ) -> None:
     """Teach a pose or a gesture, shown by the operator or taken from a recording."""
-    from ..keyposes.model import KeyPoses
+    from ..keyposes.model import KeyPoses, default_path, save_keeping_old
     from ..keyposes.names import check_name
-    from ..keyposes.user_model import default_path, save_keeping_old
 
     check_name(name)
     needs_camera, link = not (recording or remove), nullcontext()
     if needs_camera or (reload and find_spec("rclpy")):
-        from ..ros.session import session
+        from ..ros.tools.client import connected
 
-        link = session("teacher", namespace)  # type: ignore[assignment]
+        link = connected("teacher", namespace)  # type: ignore[assignment]
     with link as system:
         in_use = system.model_in_use() if system and reload else None
         path = model or Path(in_use or default_path())
@@ -85,7 +88,7 @@ def _span(recording: Path, start: float, seconds: float | None) -> "Clip":
     return Clip(clip.time[chosen], clip.joints[chosen], clip.up)
 
 
-def _shown(system: "Session | None", countdown: int, seconds: float) -> "Clip":
+def _shown(system: "Client | None", countdown: int, seconds: float) -> "Clip":
     assert system is not None
     system.listen()
     for left in range(countdown, 0, -1):
@@ -98,3 +101,31 @@ def _shown(system: "Session | None", countdown: int, seconds: float) -> "Clip":
     if len(operators) != 1:
         raise ValueError("the operator must stay in view throughout; nothing was taught")
     return clips[operators.pop()]
+
+
+def record(
+    folder: Annotated[Path, Argument(help="Where the clips go.", show_default=False)],
+    seconds: Annotated[float | None, Option(min=0, help="By default, until Ctrl-C.")] = None,
+    namespace: NodeNamespace = "/",
+) -> None:
+    """Save the running system's people as clips to train on, one a person."""
+    import tempfile
+
+    from ..ros.tools.client import connected
+
+    try:  # Find out now, and not when the recording is over.
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise ValueError(f"cannot write in {folder}: {error.strerror}") from error
+    with connected("recorder", namespace) as system:
+        system.listen()
+        print("Recording. Ctrl-C stops and saves.", flush=True)
+        started = time.strftime("%Y%m%d-%H%M%S")
+        clips, _, _ = system.record(math.inf if seconds is None else seconds)
+        if not clips:
+            raise ValueError("nobody was in view")
+        for id, clip in clips.items():
+            clip.subject, path = str(id), folder / f"{started}_person{id}.npz"
+            clip.save(path)
+            print(f"Wrote {len(clip.time)} frames to {path}")

@@ -1,6 +1,8 @@
+"""The commands that track a recording."""
+
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -16,31 +18,40 @@ _Output = Annotated[
     ),
 ]
 
+if TYPE_CHECKING:
+    from ..common.arrays import Array
+
 
 def track(
-    recording: Recording, output: _Output, prior: Prior = None, topic: Topic = None, up: Up = None,
-    unit: Unit = None, rate: Rate = None,
-) -> None:  # fmt: skip
+    recording: Recording,
+    output: _Output,
+    prior: Prior = None,
+    topic: Topic = None,
+    up: Up = None,
+    unit: Unit = None,
+    rate: Rate = None,
+) -> None:
     """Track a recording offline. Unless it goes to a bag, each further person gets a file."""
     from tqdm import tqdm
 
     from ..body.level import OPTICAL_UP
+    from ..evaluation.scoring import Trace
     from ..recordings import files
-    from ..recordings.offline import track_captures, track_clip
+    from ..recordings.captures import track_clip, track_frames
     from ..recordings.reading import Reading
-    from ..tracking.prior import PosePrior
+    from ..tracking.prior.pose_prior import PosePrior
 
     inputs, reading = [recording, *filter(None, [prior])], Reading(topic, up, unit, rate)
     refuse_overwriting(inputs, output, files.WRITABLE)
     model = PosePrior.load(prior)
     if files.is_stream(recording):
         captures = tqdm(files.read_captures(recording, reading), unit=" messages", delay=1)
-        clips = files.checked_stream(
-            track_captures(captures, up or OPTICAL_UP, model), recording, reading
-        )
+        clips = track_frames(files.stream_frames(captures), up or OPTICAL_UP, model)
+        clips = files.checked_stream(clips, recording, reading)
     else:
         [clip] = files.read_clips(recording, reading)
-        clips = [replace(clip, joints=track_clip(clip, model, progress=True).joints)]
+        trace = Trace.of(track_clip(clip, model, progress=True), len(clip.time))
+        clips = [replace(clip, joints=trace.joints)]
     if not any(clip.n_whole_frames for clip in clips):
         raise ValueError(f"nobody was tracked in {recording}")
 
@@ -55,3 +66,68 @@ def track(
 
 def _numbered(path: Path, number: int) -> Path:
     return path.with_stem(f"{path.stem}_person{number}")
+
+
+def evaluate(
+    recording: Recording,
+    plot: Annotated[Path, Option("--plot", "-o", help="The picture.")] = Path("evaluation.png"),
+    prior: Prior = None,
+    topic: Topic = None,
+    up: Up = None,
+    unit: Unit = None,
+    rate: Rate = None,
+) -> None:
+    """Score and plot the tracker against a recording's truth, or else against a smoothed copy."""
+    import numpy as np
+
+    from ..evaluation import scoring
+    from ..evaluation.plot import plot_evaluation
+    from ..recordings.captures import track_clip
+    from ..recordings.clip import longest
+    from ..recordings.files import read_clips
+    from ..recordings.reading import Reading
+    from ..tracking.prior.pose_prior import PosePrior
+
+    refuse_overwriting([recording], plot, (".png",))
+    clips = read_clips(recording, Reading(topic, up, unit, rate))
+    clip = longest(clips)
+    if len(clips) > 1:
+        print(f"Scoring the longest of its {len(clips)} bodies.")
+    time, raw = clip.time, clip.joints
+    if (np.diff(time) < 0).any():
+        raise ValueError(f"the time in {recording} steps back; score one pass at a time")
+    reference = "smoothed copy" if clip.truth is None else "truth"
+    truth = scoring.smoothed(time, raw) if clip.truth is None else clip.truth
+    future = scoring.later(time, truth)
+    if len(time) < 3 or np.isnan(scoring.jitter(scoring.errors(time, raw, future))).all():
+        raise ValueError(f"{recording} has too few frames with joints after the first second")
+
+    trace = scoring.Trace.of(track_clip(clip, PosePrior.load(prior), progress=True), len(time))
+    # Both are scored on the joints that the sensor reported.
+    tracked, forecasts = (scoring.or_raw(x, raw) + 0 * raw for x in (trace.joints, trace.forecasts))
+    errors = {
+        "raw": scoring.errors(time, raw, truth),
+        "tracked": scoring.errors(time, tracked, truth),
+    }
+    print(f"{'':22}{'raw':>9}{'tracked':>9}")
+    _print_row("Error, mm", [scoring.lengths(own) for own in errors.values()])
+    _print_row("Jitter, mm/frame^2", [scoring.jitter(own) for own in errors.values()])
+    _print_row(
+        "Error 0.2 s ahead, mm",
+        [scoring.lengths(scoring.errors(time, x, future)) for x in (raw, forecasts)],
+    )
+    if clip.truth is None:
+        print(
+            "It has no truth, so these are against a smoothed copy, which flatters the raw error."
+        )
+    else:
+        held = np.nanmean(scoring.within_95(errors["tracked"], trace.covariances))
+        print(f"The 95% ellipsoids hold the truth {held:.0%} of the time.")
+    plot_evaluation(plot, time, truth, errors, reference)
+    print(f"Wrote {plot}")
+
+
+def _print_row(name: str, values: list["Array"]) -> None:
+    import numpy as np
+
+    print(f"{name:22}" + "".join(f"{1000 * np.nanmean(value):9.1f}" for value in values))

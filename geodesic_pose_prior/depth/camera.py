@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Array
-from ..compiled import kernel, subkernel
+from ..common.arrays import Array
+from ..common.jit import kernel, subkernel
+
+_UNDISTORTION_STEPS = 15
 
 
 def pinhole(fx: float, fy: float, cx: float, cy: float) -> Array:
@@ -60,6 +62,7 @@ class Camera:
 
 @kernel
 def _projected(points: Array, matrix: Array, lens: Array, is_fisheye: bool) -> Array:
+    """K d(x / z, y / z), for the distortion d."""
     pixels = np.full((len(points), 2), np.nan)
     for index in range(len(points)):
         x, y = points[index, 0] / points[index, 2], points[index, 1] / points[index, 2]
@@ -74,12 +77,16 @@ def _projected(points: Array, matrix: Array, lens: Array, is_fisheye: bool) -> A
 
 @kernel
 def _undistorted(real: Array, lens: Array, is_fisheye: bool) -> Array:
+    """Solve d(p) = real, by the steps p <- p + g (real - d(p))."""
     points, is_ideal = np.ones((len(real), 3)), not is_fisheye
     for coefficient in lens:
         is_ideal &= coefficient == 0
     for index in range(len(real)):
         x, y = real[index, 0], real[index, 1]
-        for _ in range(0 if is_ideal else 15):
+        points[index, 0], points[index, 1] = x, y
+        if is_ideal:
+            continue
+        for _ in range(_UNDISTORTION_STEPS):
             # A fisheye squeezes the edge so much that plain steps would be far too short.
             gain = 1 + 0.7 * is_fisheye * (min(x * x, 25) + min(y * y, 25))
             u, v = _distorted(x, y, lens, is_fisheye)
@@ -90,14 +97,15 @@ def _undistorted(real: Array, lens: Array, is_fisheye: bool) -> Array:
 
 @subkernel
 def _distorted(x: float, y: float, lens: Array, is_fisheye: bool) -> tuple[float, float]:
-    k1, k2, p1, p2, r2 = lens[0], lens[1], lens[2], lens[3], x * x + y * y
+    """d(p): OpenCV's rational model, or t (1 + k1 t^2 + ... + k4 t^8) for a fisheye's angle t."""
+    k1, k2, p1, p2, k3, k4, k5, k6 = lens
+    r2 = x * x + y * y
     if is_fisheye:
         radius = math.sqrt(r2) + 1e-12
         angle = math.atan(radius)
         a2 = angle * angle
         scale = angle * (1 + a2 * (k1 + a2 * (k2 + a2 * (p1 + a2 * p2)))) / radius
         return scale * x, scale * y
-    k3, k4, k5, k6 = lens[4], lens[5], lens[6], lens[7]
     radial = (1 + r2 * (k1 + r2 * (k2 + r2 * k3))) / (1 + r2 * (k4 + r2 * (k5 + r2 * k6)))
     # The tangential terms, arranged to share a factor with the radial one.
     scale = radial + 2 * (p1 * y + p2 * x)

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Array
-from ..compiled import kernel
+from ..common.arrays import Array
+from ..common.jit import kernel
 from .camera import Camera
 
 
@@ -41,6 +41,10 @@ class DepthFrame:
             with np.errstate(all="ignore"):
                 self._pixels, self._unit = np.multiply(self._pixels, self._unit, dtype="f4"), 1.0
         return self._pixels
+
+    @property
+    def nbytes(self) -> int:
+        return self._pixels.nbytes
 
     @property
     def camera_matrix(self) -> Array:

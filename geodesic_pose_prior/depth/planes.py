@@ -5,18 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
-from ..compiled import kernel
+from ..common.arrays import Array
+from ..common.jit import kernel
 from .frame import DepthFrame
 from .view import NO_READING, View, point_at, roll_of, rolled, view_of
 
-_POINTS, _TRIALS, _MAX_WALLS = 1200, 160, 3
-_STEEPEST = math.cos(math.radians(52))  # How far a floor's normal may be from the supposed up.
-_MAX_ROLL = math.sin(math.radians(25))
-_LOWEST, _HIGHEST = 0.3, 3.5  # Metres from the floor to the camera.
-# Square metres, as projected towards the camera. A row of people covers less than a wall.
-_FLOOR_AREA, _WALL_AREA = 0.3, 2.5
-_MAX_BEYOND = 0.08  # The share of a plane's area that may lie behind it.
+_GRID_POINTS, _TRIALS, _MAX_WALLS = 1200, 160, 3
+_MIN_FLOOR_COSINE = math.cos(math.radians(52))  # Between its normal and the supposed up.
+_MAX_ROLL_SINE = math.sin(math.radians(25))
+_LOWEST_CAMERA_M, _HIGHEST_CAMERA_M = 0.3, 3.5
+# As projected towards the camera. A row of people covers less than a wall.
+_MIN_FLOOR_M2, _MIN_WALL_M2 = 0.3, 2.5
+_MAX_SHARE_BEHIND = 0.08  # The share of a plane's area that may lie behind it.
 
 _DRAWS = np.random.default_rng(0).random((_TRIALS, 5))
 
@@ -33,16 +33,15 @@ class Planes(NamedTuple):
 
 def planes_of(view: View, up: Array) -> Planes:
     """`up` is rough, and in the view's frame."""
-    step = max(int(math.sqrt(view.depth.size / _POINTS)), 1)
+    step = max(int(math.sqrt(view.depth.size / _GRID_POINTS)), 1)
     points, trials = _trials(view, step)
     areas = (points[2] * step / view.focal) ** 2
     facing, heights = trials[:, :3] @ up, trials[:, 3]
     sideways = np.abs(trials[:, 0] - up[0])
-    level = (
-        (facing > _STEEPEST) & (sideways < _MAX_ROLL) & (heights > _LOWEST) & (heights < _HIGHEST)
-    )
-    floor = _largest(points, areas, trials[level], _FLOOR_AREA, 1)
-    walls = _largest(points, areas, trials[facing < _STEEPEST], _WALL_AREA, _MAX_WALLS)
+    level = (facing > _MIN_FLOOR_COSINE) & (sideways < _MAX_ROLL_SINE)
+    level &= (heights > _LOWEST_CAMERA_M) & (heights < _HIGHEST_CAMERA_M)
+    floor = _largest(points, areas, trials[level], _MIN_FLOOR_M2, 1)
+    walls = _largest(points, areas, trials[facing < _MIN_FLOOR_COSINE], _MIN_WALL_M2, _MAX_WALLS)
     return Planes(np.concatenate([floor, walls]), len(floor) > 0)
 
 
@@ -81,7 +80,7 @@ def _largest(points: Array, areas: Array, trials: Array, least: float, count: in
 
 @kernel
 def _trials(view: View, step: int) -> tuple[Array, Array]:
-    """A grid of points (3, n), and planes through some of them and two neighbours each."""
+    """A grid of points (3, n), and planes n = (b - a) x (c - a) through some and two neighbours."""
     rows, columns = view.depth.shape[0] // step, view.depth.shape[1] // step
     points, found = np.empty((3, rows * columns)), 0
     cells = np.empty((rows * columns, 2), np.int64)
@@ -90,27 +89,25 @@ def _trials(view: View, step: int) -> tuple[Array, Array]:
         for column in range(columns):
             r, c = row * step + step // 2, column * step + step // 2
             if view.depth[r, c] < NO_READING:
-                points[0, found], points[1, found], points[2, found] = point_at(
-                    view, r, c, view.depth[r, c]
-                )
+                point = point_at(view, r, c, view.depth[r, c])
+                points[0, found], points[1, found], points[2, found] = point
                 numbers[row, column], cells[found, 0], cells[found, 1] = found, row, column
                 found += 1
     trials, made = np.empty((_TRIALS, 4)), 0
-    for trial in range(_TRIALS if found else 0):
-        a = int(_DRAWS[trial, 0] * found)
+    if not found:
+        return points[:, :0].copy(), trials[:0]
+    for pick, left_or_right, across, up_or_down, along in _DRAWS:
+        a = int(pick * found)
         row, column = cells[a, 0], cells[a, 1]
-        b = numbers[row, _nearby(column, _DRAWS[trial, 1], _DRAWS[trial, 2], columns)]
-        c = numbers[_nearby(row, _DRAWS[trial, 3], _DRAWS[trial, 4], rows), column]
+        b = numbers[row, _nearby(column, left_or_right, across, columns)]
+        c = numbers[_nearby(row, up_or_down, along, rows), column]
         if min(b, c) < 0 or a in (b, c):
             continue
-        ux = points[0, b] - points[0, a]
-        uy = points[1, b] - points[1, a]
-        uz = points[2, b] - points[2, a]
-        vx = points[0, c] - points[0, a]
-        vy = points[1, c] - points[1, a]
-        vz = points[2, c] - points[2, a]
+        ax, ay, az = points[0, a], points[1, a], points[2, a]
+        ux, uy, uz = points[0, b] - ax, points[1, b] - ay, points[2, b] - az
+        vx, vy, vz = points[0, c] - ax, points[1, c] - ay, points[2, c] - az
         x, y, z = uy * vz - uz * vy, uz * vx - ux * vz, ux * vy - uy * vx
-        distance = -(x * points[0, a] + y * points[1, a] + z * points[2, a])
+        distance = -(x * ax + y * ay + z * az)
         scale = math.copysign(1 / math.sqrt(x * x + y * y + z * z + 1e-30), distance)
         trials[made, 0], trials[made, 1], trials[made, 2] = scale * x, scale * y, scale * z
         trials[made, 3] = scale * distance
@@ -126,7 +123,7 @@ def _nearby(index: int, side: float, reach: float, size: int) -> int:
 
 @kernel
 def _supports(points: Array, areas: Array, trials: Array) -> Array:
-    """The area on each plane, or zero if too much lies behind it."""
+    """The area with |n . p + d| < thickness for each plane; zero if too much lies behind it."""
     supports = np.zeros(len(trials))
     for trial in range(len(trials)):
         x, y, z, distance = trials[trial, 0], trials[trial, 1], trials[trial, 2], trials[trial, 3]
@@ -135,7 +132,7 @@ def _supports(points: Array, areas: Array, trials: Array) -> Array:
             gap = x * points[0, p] + y * points[1, p] + z * points[2, p] + distance
             on += areas[p] * (abs(gap) < thickness(points[2, p]))
             beyond += areas[p] * (gap < -0.1 - 3 * thickness(points[2, p]))
-        supports[trial] = on if beyond < _MAX_BEYOND * on + 0.05 else 0.0
+        supports[trial] = on if beyond < _MAX_SHARE_BEHIND * on + 0.05 else 0.0
     return supports
 
 

@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
-from ..compiled import kernel
+from ..common.arrays import Array
+from ..common.jit import kernel
 from .camera import Camera, pinhole
 from .frame import DepthFrame
 
 # In place of a depth. Both lie beyond any real one.
 NO_READING, OUTSIDE = 30_000, 30_001
 
-_NEAREST, _FARTHEST = 0.25, 9.0  # Metres.
-_MAX_FOCAL, _MAX_PIXELS, _MAX_TANGENT = 290.0, 130_000, 1.8
+_NEAREST_M, _FARTHEST_M = 0.25, 9.0
+_MAX_FOCAL_PX, _MAX_PIXELS, _MAX_TANGENT = 290.0, 130_000, 1.8
 
 
 class View(NamedTuple):
@@ -33,13 +33,8 @@ class View(NamedTuple):
 def view_of(frame: DepthFrame, roll: int = 0) -> View:
     """The whole frame, at no more detail than people need, turned by `roll` quarter turns."""
     camera = frame.camera
-    sources, focal, row, column = _sources(
-        tuple(camera.matrix.ravel()),
-        tuple(camera.distortion),
-        camera.is_fisheye,
-        frame.metres.shape,
-        roll,
-    )
+    lens = tuple(camera.matrix.ravel()), tuple(camera.distortion), camera.is_fisheye
+    sources, focal, row, column = _sources(lens, frame.metres.shape, roll)
     metres = np.ascontiguousarray(frame.metres, np.float32).ravel()
     return View(_resampled(metres, sources), focal, row, column)
 
@@ -51,13 +46,12 @@ def roll_of(up: Array) -> int:
 
 def rolled(roll: int) -> Array:
     """A view's axes as rows, in the optical frame."""
-    cos, sin = round(math.cos(roll * math.pi / 2)), round(math.sin(roll * math.pi / 2))
-    return np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1.0]])
+    return np.linalg.matrix_power([(0, 1.0, 0), (-1, 0, 0), (0, 0, 1)], roll)
 
 
 @kernel
 def point_at(view: View, row: float, column: float, depth: float) -> tuple[float, float, float]:
-    """In metres, for a `depth` in millimetres."""
+    """z K^-1 (column, row, 1) in metres, for a `depth` in millimetres."""
     z = 0.001 * depth
     return (column - view.column) * z / view.focal, (row - view.row) * z / view.focal, z
 
@@ -78,13 +72,10 @@ def depth_towards(view: View, x: float, y: float, z: float) -> int:
 
 @lru_cache(maxsize=16)
 def _sources(
-    matrix: tuple[float, ...],
-    distortion: tuple[float, ...],
-    is_fisheye: bool,
-    shape: tuple[int, int],
-    roll: int,
+    lens: tuple[tuple[float, ...], tuple[float, ...], bool], shape: tuple[int, int], roll: int
 ) -> tuple[Array, float, float, float]:
     """The frame's pixel for each of the view's, or -1; and the view's focal length and centre."""
+    matrix, distortion, is_fisheye = lens
     camera, axes = Camera(np.reshape(matrix, (3, 3)), distortion, is_fisheye), rolled(roll)
     with np.errstate(all="ignore"):
         middles = camera.directions(
@@ -92,7 +83,7 @@ def _sources(
         )
     tangents = np.nan_to_num((middles @ axes.T)[:, :2]).clip(-_MAX_TANGENT, _MAX_TANGENT)
     low, span = tangents.min(axis=0), np.ptp(tangents, axis=0) + 1e-9
-    focal = min(camera.matrix[0, 0], _MAX_FOCAL, math.sqrt(_MAX_PIXELS / span.prod()))
+    focal = min(camera.matrix[0, 0], _MAX_FOCAL_PX, math.sqrt(_MAX_PIXELS / span.prod()))
     (column, row) = -low * focal
     (width, height) = np.maximum(np.rint(span * focal) + 1, 3).astype(int)
     rays = Camera(pinhole(focal, focal, column, row)).rays(height, width)
@@ -110,5 +101,5 @@ def _resampled(metres: Array, sources: Array) -> Array:
         for column in range(sources.shape[1]):
             if sources[row, column] >= 0:
                 z = metres[np.uint32(sources[row, column])]
-                depth[row, column] = 1000 * z + 0.5 if _NEAREST < z < _FARTHEST else NO_READING
+                depth[row, column] = 1000 * z + 0.5 if _NEAREST_M < z < _FARTHEST_M else NO_READING
     return depth

@@ -1,30 +1,20 @@
 """One body from a candidate's proposals."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
 from ..body import joints as j
+from ..common.arrays import Array
 from .candidates import Candidate
-from .cues import Cues, cues_of
-from .likelihood import PoseLikelihood, poses_of
-from .model import Judge, odds
-from .parse import Terms, best_parse, link_cues, terms_of
-from .parts import part_scores
+from .features import Features, features_of
+from .model import PoseLikelihood, Scorer, odds, poses_of
+from .parse import best_parse, link_features, terms_of
+from .parts import part_scores, refined
 from .proposals import SLOTS
-from .refinement import refined
-from .sampling import best_sample
 
 _JOINTS = np.arange(15)
 _UNSCORED = np.zeros((len(j.LINKS), SLOTS, SLOTS))
-
-ASSEMBLERS: dict[str, Callable[[Terms, Array, PoseLikelihood, float], Array]] = {
-    "parse": lambda terms, *_: best_parse(terms),
-    "sampling": best_sample,
-    "votes": lambda terms, *_: terms.joints.argmax(axis=1),
-}
 
 
 class Body(NamedTuple):
@@ -40,32 +30,38 @@ class Body(NamedTuple):
         return j.Skeleton(id, self.joints[order], self.confidence[order])
 
 
-def links_of(candidate: Candidate, judge: Judge) -> Array:
+def links_of(candidate: Candidate, scorer: Scorer) -> Array:
     proposals = candidate.proposals
     scores = (
-        part_scores(candidate.crop.view, proposals, judge.parts) if judge.parts.any() else _UNSCORED
+        part_scores(candidate.crop.view, proposals, scorer.parts)
+        if scorer.parts.any()
+        else _UNSCORED
     )
-    return link_cues(proposals.places, scores)
+    return link_features(proposals.places, scores)
 
 
 def assembled(
-    candidate: Candidate, judge: Judge, prior: PoseLikelihood, assembly: str
-) -> tuple[Array, Cues]:
+    candidate: Candidate, scorer: Scorer, prior: PoseLikelihood, assembly: str
+) -> tuple[Array, Features]:
     """Joints in the crop's frame, and what speaks for them."""
-    proposals, links = candidate.proposals, links_of(candidate, judge)
-    terms, level = terms_of(proposals, links, judge.tree), proposals.places @ candidate.to_level
-    choice = ASSEMBLERS[assembly](terms, level, prior, judge.prior[0])
+    proposals, links = candidate.proposals, links_of(candidate, scorer)
+    terms, level = terms_of(proposals, links, scorer.tree), proposals.places @ candidate.to_level
+    choice = terms.joints.argmax(axis=1) if assembly == "votes" else best_parse(terms)
+    if assembly == "sampling":
+        from .sampling import best_sample
+
+        choice = best_sample(terms, choice, level, prior, scorer.prior[0])
     likelihoods = prior.by_facing(poses_of(level[None, _JOINTS, choice]))
-    cues = cues_of(
-        candidate.crop.view, proposals, links, terms, choice, candidate.density, likelihoods
-    )
-    return proposals.places[_JOINTS, choice], cues
+    features = features_of(candidate, links, terms, choice, likelihoods)
+    return proposals.places[_JOINTS, choice], features
 
 
-def body_of(candidate: Candidate, judge: Judge, prior: PoseLikelihood, assembly: str) -> Body:
-    joints, cues = assembled(candidate, judge, prior, assembly)
-    confidence = 0.5 + 0.5 * np.tanh((cues.joints * judge.joints).sum(axis=1) / 2)
-    joints = refined(candidate.crop.view, joints, judge.refinement)
+def body_of(candidate: Candidate, scorer: Scorer, prior: PoseLikelihood, assembly: str) -> Body:
+    joints, features = assembled(candidate, scorer, prior, assembly)
+    confidence = 0.5 + 0.5 * np.tanh((features.joints * scorer.joints).sum(axis=1) / 2)
+    joints = refined(candidate.crop.view, joints, scorer.refinement)
     joints = j.with_neck_and_torso(joints @ candidate.to_optical)
-    person = odds(cues.person, judge.person_hidden, judge.person)
-    return Body(joints, confidence, person, odds(cues.facing, judge.facing_hidden, judge.facing))
+    person = odds(features.person, scorer.person_hidden, scorer.person)
+    return Body(
+        joints, confidence, person, odds(features.facing, scorer.facing_hidden, scorer.facing)
+    )

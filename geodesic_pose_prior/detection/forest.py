@@ -10,26 +10,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
-from ..compiled import kernel
+from ..common.arrays import Array
+from ..common.jit import kernel
 from ..depth.view import View, point_at
 
 # `axis` is 0 for probes, or else 1 to 3. A node's children are `child` and the one after it, and a
 # negative `child` is the complement of a leaf's number.
-NODE = np.dtype([
-    ("first_down", "i2"), ("first_right", "i2"), ("second_down", "i2"), ("second_right", "i2"),
-    ("axis", "i2"), ("threshold", "i2"), ("child", "i4"),
-])  # fmt: skip
-PIXEL = np.dtype([
-    ("image", "i4"), ("row", "f4"), ("column", "f4"), ("scale", "f4"), ("depth", "i2"),
-    ("x", "i2"), ("y", "i2"), ("z", "i2"),
-])  # fmt: skip
-
-VOTE_UNIT = 0.01  # Metres.
-FULL = 127  # A share of one, in a byte.
+_SHORTS = "first_down", "first_right", "second_down", "second_right", "axis", "threshold"
+NODE_RECORD = np.dtype([*((name, "i2") for name in _SHORTS), ("child", "i4")])
+_PIXEL_RECORD = np.dtype(
+    [("image", "i4"), *((name, "f4") for name in ("row", "column", "scale"))]
+    + [(name, "i2") for name in ("depth", "x", "y", "z")]
+)
+VOTE_UNIT_M = 0.01
+FULL_SHARE = 127  # One, in a byte.
 BODY, AWAY = range(2)
-
-_HOPELESS = 0.06  # A pixel whose mean share of body falls below this is asked no more.
+_HOPELESS_SHARE = 0.06  # A pixel whose mean share of body falls below this is asked no more.
 
 
 class Answers(NamedTuple):
@@ -83,19 +79,14 @@ class Forest:
 
     def to_arrays(self) -> dict[str, Array]:
         # Like numbers side by side compress better.
-        fields = {name: self.nodes[name] for name in NODE.names or ()}
-        return {
-            **fields,
-            "roots": self.roots,
-            "cap": np.array(self.cap),
-            "shares": self.shares,
-            "votes": self.votes.T.copy(),
-        }
+        fields = {name: self.nodes[name] for name in NODE_RECORD.names or ()}
+        leaves = {"shares": self.shares, "votes": self.votes.T.copy()}
+        return {**fields, "roots": self.roots, "cap": np.array(self.cap), **leaves}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array], n_joints: int) -> "Forest":
-        nodes = np.empty(len(arrays["child"]), NODE)
-        for name in NODE.names or ():
+        nodes = np.empty(len(arrays["child"]), NODE_RECORD)
+        for name in NODE_RECORD.names or ():
             nodes[name] = arrays[name]
         votes = np.ascontiguousarray(arrays["votes"].T, np.int8)
         shares = np.ascontiguousarray(arrays["shares"], np.int8)
@@ -103,19 +94,18 @@ class Forest:
         # Kernels check no bounds, and a child that came before its parent could loop for ever.
         children = nodes["child"]
         onward = (children > np.arange(len(nodes))) & (children < len(nodes) - 1)
-        if not (
-            np.where(children < 0, ~children < len(votes), onward).all()
-            and roots.ndim == 1 and 0 <= roots.min() <= roots.max() < len(nodes)
-            and votes.shape[1:] == (n_joints, 4) and shares.shape == (len(votes), 2)
-        ):  # fmt: skip
+        has_links = np.where(children < 0, ~children < len(votes), onward).all()
+        has_roots = roots.ndim == 1 and 0 <= roots.min() <= roots.max() < len(nodes)
+        has_leaves = votes.shape[1:] == (n_joints, 4) and shares.shape == (len(votes), 2)
+        if not (has_links and has_roots and has_leaves):
             raise ValueError("its forest is impossible")
         return cls(nodes, roots, int(arrays["cap"]), shares, votes)
 
 
 @kernel
 def described(view: View, pixels: Array, distance: float) -> tuple[Array, Array]:
-    """Pixels as `PIXEL` records, and as points (n, 3) in metres."""
-    records, points = np.empty(len(pixels), PIXEL), np.empty((len(pixels), 3), np.float32)
+    """Pixels as records, and as points (n, 3) in metres."""
+    records, points = np.empty(len(pixels), _PIXEL_RECORD), np.empty((len(pixels), 3), np.float32)
     for index in range(len(pixels)):
         row, column, record = pixels[index, 0], pixels[index, 1], records[index]
         depth = view.depth[row, column]
@@ -152,7 +142,10 @@ def coordinate(pixel: Any, axis: int) -> int:
 def responses(
     images: Array, pixels: Array, which: Array, nodes: Array, at: Array, cap: int
 ) -> Array:
-    """Of each pixel in `which` to its node in `at`. Short loops let most of it be vectorised."""
+    """f(x) = d(x + u / d(x)) - d(x + v / d(x)), of each pixel in `which` to its node in `at`.
+
+    Short loops let most of it be vectorised.
+    """
     count, flat = len(which), images.reshape(len(images), -1)
     probes, numbers = np.empty((4, count), np.float32), np.empty((2, count), np.int32)
     for i in range(count):
@@ -204,13 +197,14 @@ def descend(images: Array, pixels: Array, nodes: Array, root: int, cap: int, ask
 def _answers(
     images: Array, pixels: Array, nodes: Array, roots: Array, cap: int, shares: Array
 ) -> tuple[Array, Array]:
+    """Each pixel's leaf in each tree, and its shares as a mean over the trees."""
     leaves = np.full((len(pixels), len(roots)), -1, np.int32)
     sums = np.zeros((len(pixels), 2), np.float32)
     asked = np.arange(len(pixels))
     for tree in range(len(roots)):
         own, going = descend(images, pixels, nodes, roots[tree], cap, asked), 0
         # One tree alone is trusted only where it is sure.
-        least = FULL * _HOPELESS * (tree + 0.1)
+        least = FULL_SHARE * _HOPELESS_SHARE * (tree + 0.1)
         for pixel in asked:
             sums[pixel, BODY] += shares[own[pixel], BODY]
             sums[pixel, AWAY] += shares[own[pixel], AWAY]
@@ -218,4 +212,4 @@ def _answers(
                 leaves[pixel, tree], asked[going] = own[pixel], pixel
                 going += 1
         asked = asked[:going]
-    return leaves, sums / np.float32(FULL * len(roots))
+    return leaves, sums / np.float32(FULL_SHARE * len(roots))

@@ -2,27 +2,31 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
+from ..body import bones
 from ..body.joints import LINKS
-from ..storage import SHIPPED_MODELS, Format, PathLike, checked, nested, part
-from .cues import N_FACING_CUES, N_JOINT_CUES, N_PERSON_CUES
+from ..common.arrays import Array
+from ..common.storage import SHIPPED_MODELS, Format, PathLike, checked, nested, part
+from ..mixture import Components
+from ..mixture.distribution import log_totals
+from .features import N_FACING_FEATURES, N_JOINT_FEATURES, N_PERSON_FEATURES
 from .forest import Forest
-from .likelihood import PoseLikelihood
 from .parse import N_WEIGHTS
-from .parts import N_FEATURES
-from .refinement import N_CLUES
+from .parts import N_PART_FEATURES, N_REFINEMENT_FEATURES
 
 PART_SCORES = ("svm", "rvm", "none")
 N_HIDDEN = 32
 
 _FORMAT = Format("detector", version=1)
 
+TRUNK_BONES = 4
 
-class Judge(NamedTuple):
+
+class Scorer(NamedTuple):
     """The small models that go with one kind of part score.
 
     `person` and `facing` are networks, each with its hidden layer. The others are linear.
@@ -39,42 +43,42 @@ class Judge(NamedTuple):
     joints: Array
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Array]) -> "Judge":
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> "Scorer":
         return cls(
             *(checked(arrays, n, shape) for n, shape in zip(cls._fields, _SHAPES, strict=True))
         )
 
     @classmethod
-    def blank(cls) -> "Judge":
+    def blank(cls) -> "Scorer":
         return cls(*map(np.zeros, _SHAPES))
 
 
-def odds(cues: Array, hidden: Array, output: Array) -> float:
+def odds(features: Array, hidden: Array, output: Array) -> float:
     """A network's log-odds. The last of `output` is its bias."""
-    return float(np.maximum(cues @ hidden, 0) @ output[:-1] + output[-1])
+    return float(np.maximum(features @ hidden, 0) @ output[:-1] + output[-1])
 
 
 _SHAPES = (
-    (len(LINKS), N_FEATURES),
+    (len(LINKS), N_PART_FEATURES),
     (N_WEIGHTS,),
     (1,),
-    (len(LINKS), N_CLUES, 3),
-    (N_PERSON_CUES, N_HIDDEN),
+    (len(LINKS), N_REFINEMENT_FEATURES, 3),
+    (N_PERSON_FEATURES, N_HIDDEN),
     (N_HIDDEN + 1,),
-    (N_FACING_CUES, N_HIDDEN),
+    (N_FACING_FEATURES, N_HIDDEN),
     (N_HIDDEN + 1,),
-    (15, N_JOINT_CUES),
+    (15, N_JOINT_FEATURES),
 )
 
 
 @dataclass(frozen=True, eq=False)
 class DetectorModel:
-    """`finder` votes for torsos in a whole view, and `poser` for joints in a crop."""
+    """The first forest votes in a whole view, and the second in a crop."""
 
-    finder: Forest
-    poser: Forest
-    prior: PoseLikelihood
-    judges: Mapping[str, Judge]
+    torso_forest: Forest
+    joint_forest: Forest
+    prior: "PoseLikelihood"
+    scorers: Mapping[str, Scorer]
 
     @classmethod
     def load(cls, path: PathLike | None = None) -> "DetectorModel":
@@ -84,16 +88,50 @@ class DetectorModel:
                 Forest.from_arrays(part("finder", arrays), 1),
                 Forest.from_arrays(part("poser", arrays), 15),
                 PoseLikelihood.from_arrays(part("prior", arrays)),
-                {name: Judge.from_arrays(part(name, arrays)) for name in PART_SCORES},
+                {name: Scorer.from_arrays(part(name, arrays)) for name in PART_SCORES},
             )
 
     def save(self, path: PathLike) -> None:
         parts = {
-            "finder": self.finder.to_arrays(),
-            "poser": self.poser.to_arrays(),
+            "finder": self.torso_forest.to_arrays(),
+            "poser": self.joint_forest.to_arrays(),
             "prior": self.prior.mixture.to_arrays(),
-            **{name: judge._asdict() for name, judge in self.judges.items()},
+            **{name: scorer._asdict() for name, scorer in self.scorers.items()},
         }
         _FORMAT.write(
             path, {k: v for name, own in parts.items() for k, v in nested(name, own).items()}
         )
+
+
+@dataclass(frozen=True, eq=False)
+class PoseLikelihood:
+    """The first half of the mixture's components face the camera, and the second half away."""
+
+    mixture: Components
+
+    def score(self, poses: Array, n_bones: int) -> Array:
+        """Log densities of the first bones of `poses` (n, 12, 3)."""
+        return self._marginals[n_bones - 1].score(poses[:, :n_bones].reshape(len(poses), -1))
+
+    def by_facing(self, pose: Array) -> tuple[float, float]:
+        """One pose's log density if it faces the camera, and if it faces away."""
+        logs, half = self.mixture.log_densities(pose.reshape(1, -1)), len(self.mixture) // 2
+        weights = self.mixture.log_weights
+        [towards] = log_totals(logs[:half], weights[:half])
+        [away] = log_totals(logs[half:], weights[half:])
+        return towards, away
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> "PoseLikelihood":
+        return cls(Components.from_arrays(bones.POSE_SPACE, arrays))
+
+    @cached_property
+    def _marginals(self) -> list[Components]:
+        return [self.mixture.marginal(range(count + 1)) for count in range(bones.N_BONES)]
+
+
+def poses_of(joints: Array) -> Array:
+    """Of bodies (n, 15, 3) in a level frame. A bone of no length counts as hanging down."""
+    poses = bones.pose_directions(joints)
+    poses[np.isnan(poses[..., 0])] = 0, 0, -1
+    return poses

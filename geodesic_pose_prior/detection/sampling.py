@@ -8,36 +8,37 @@ import math
 
 import numpy as np
 
-from ..arrays import Array
 from ..body import joints as j
-from ..compiled import kernel
-from .likelihood import TRUNK_BONES, PoseLikelihood, poses_of
-from .parse import ORDER, Terms, best_parse, completions
+from ..common.arrays import Array
+from ..common.jit import kernel
+from .model import TRUNK_BONES, PoseLikelihood, poses_of
+from .parse import LINK_ORDER, Terms, completions
 from .proposals import SLOTS
 
 _SAMPLES = 40
 _TEMPERATURE = 0.3  # In units of the body's score, whose margin is one.
 _TRUNK_LINKS = 6
 # Fixed, so that one image always gives one result.
-_DRAWS = np.random.default_rng(0).random((len(ORDER), _SAMPLES))
-_SPREAD = (np.arange(_SAMPLES) + 0.5) / _SAMPLES
+_DRAWS = np.random.default_rng(0).random((len(LINK_ORDER), _SAMPLES))
+_QUANTILES = (np.arange(_SAMPLES) + 0.5) / _SAMPLES
 
 
-def best_sample(terms: Terms, places: Array, prior: PoseLikelihood, weight: float) -> Array:
+def best_sample(
+    terms: Terms, parse: Array, places: Array, prior: PoseLikelihood, weight: float
+) -> Array:
     """(15,): a slot for each joint. `places` are level, and the prior counts by `weight`."""
     best = completions(terms)
-    choices, before = np.tile(best_parse(terms), (_SAMPLES, 1)), np.zeros(_SAMPLES)
-    for step, link in enumerate(ORDER):
+    choices, before = np.tile(parse, (_SAMPLES, 1)), np.zeros(_SAMPLES)
+    for step, link in enumerate(LINK_ORDER):
         _grow(choices, terms.links, best, link, _DRAWS[step])
         if step + 1 < _TRUNK_LINKS:
             continue
         poses = poses_of(places[np.arange(15), choices])
         likelihoods = weight * prior.score(poses, TRUNK_BONES + step + 1 - _TRUNK_LINKS)
-        if step + 1 < len(ORDER):
-            odds = np.cumsum(
-                np.exp((likelihoods - before - (likelihoods - before).max()) / _TEMPERATURE)
-            )
-            kept = np.searchsorted(odds, _SPREAD * odds[-1])
+        if step + 1 < len(LINK_ORDER):
+            gains = likelihoods - before
+            odds = np.cumsum(np.exp((gains - gains.max()) / _TEMPERATURE))
+            kept = np.searchsorted(odds, _QUANTILES * odds[-1])
             kept[0] = 0
             choices, before = choices[kept], likelihoods[kept]
     return choices[np.argmax(terms.total(choices) + likelihoods)]
@@ -45,7 +46,7 @@ def best_sample(terms: Terms, places: Array, prior: PoseLikelihood, weight: floa
 
 @kernel
 def _grow(choices: Array, links: Array, best: Array, link: int, draws: Array) -> None:
-    """Draw the link's child anew. The first sample stays the best parse, so none can be worse."""
+    """Draw the child with p ~ exp((link + completion) / T). The first sample stays the parse."""
     parent, child, odds = j.LINKS[link, 0], j.LINKS[link, 1], np.empty(SLOTS)
     for sample in range(1, len(choices)):
         peak, total = -np.inf, 0.0

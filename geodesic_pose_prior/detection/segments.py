@@ -7,19 +7,20 @@ import math
 
 import numpy as np
 
-from ..arrays import Array
-from ..compiled import kernel
+from ..common.arrays import Array
+from ..common.jit import kernel
 from ..depth.view import View, point_at
-from .crop import PIXEL
+from .crop import PIXEL_M
 
-_JUMP = 70  # Millimetres of depth that make an edge.
-_MAX_WIDTH = 10
+_EDGE_MM = 70
+_MAX_WIDTH_PX = 10
 _MAX_SEGMENTS, _SWEEPS = 20, 3
-_LEAST_SYMMETRIES = 3.0
+_MIN_SYMMETRIES, _OPPOSED_COSINE = 3.0, -0.75
+_UNEXPLAINED_NATS, _NEGLIGIBLE_NATS = 5, 8
 # Deviations of a symmetry from its segment: off the axis, in width, in angle and in depth.
-_ACROSS, _WIDTH, _ANGLE, _DEPTH = 1.0, 1.5, 0.35, 3.0
-_ALONG = 4.5  # And along it, which makes a segment about as long as a bone.
-_STRAY = math.exp(-4.0)  # The density of symmetries that belong to no limb.
+_ACROSS_PX, _WIDTH_PX, _ANGLE_RAD, _DEPTH_PX = 1.0, 1.5, 0.35, 3.0
+_ALONG_PX = 4.5  # And along it, which makes a segment about as long as a bone.
+_STRAY_DENSITY = math.exp(-4.0)  # Of symmetries that belong to no limb.
 
 # The columns of a symmetry, which a segment has too, followed by its own.
 _ROW, _COLUMN, _DISTANCE, _BREADTH, _DOWN, _RIGHT, _SLOPE, _HALF_LENGTH, _MASS = range(9)
@@ -36,9 +37,9 @@ def segment_ends(view: View, pixels: Array) -> Array:
     for own in segments:
         for reach in (-own[_HALF_LENGTH], own[_HALF_LENGTH]):
             row, column = own[_ROW] + reach * own[_DOWN], own[_COLUMN] + reach * own[_RIGHT]
-            depth = 1000 * PIXEL * (own[_DISTANCE] + reach * own[_SLOPE] + own[_BREADTH] / 2)
+            depth = 1000 * PIXEL_M * (own[_DISTANCE] + reach * own[_SLOPE] + own[_BREADTH] / 2)
             ends[count, 0], ends[count, 1], ends[count, 2] = point_at(view, row, column, depth)
-            count += own[_MASS] >= _LEAST_SYMMETRIES
+            count += own[_MASS] >= _MIN_SYMMETRIES
     return ends[:count]
 
 
@@ -48,7 +49,7 @@ def _outward(depth: Array, row: int, column: int) -> tuple[float, float]:
     down = right = 0.0
     for r in range(max(row - 2, 0), min(row + 3, depth.shape[0])):
         for c in range(max(column - 2, 0), min(column + 3, depth.shape[1])):
-            if depth[r, c] > depth[row, column] + _JUMP:
+            if depth[r, c] > depth[row, column] + _EDGE_MM:
                 down, right = down + r - row, right + c - column
     length = math.hypot(down, right)
     return (down / length, right / length) if length > 8 else (0.0, 0.0)
@@ -60,25 +61,21 @@ def _symmetries(depth: Array, pixels: Array) -> Array:
     result, count = np.empty((len(pixels), _SLOPE)), 0
     for index in range(len(pixels)):
         row, column = pixels[index, 0], pixels[index, 1]
-        farthest = max(
-            depth[row - 1, column],
-            depth[row + 1, column],
-            depth[row, column - 1],
-            depth[row, column + 1],
-        )
-        if farthest <= depth[row, column] + _JUMP:
+        farthest = max(depth[row - 1, column], depth[row + 1, column], depth[row, column - 1])
+        if max(farthest, depth[row, column + 1]) <= depth[row, column] + _EDGE_MM:
             continue
         down, right = _outward(depth, row, column)
         r, c = row, column
-        for width in range(1, _MAX_WIDTH + 1):
+        for width in range(1, _MAX_WIDTH_PX + 1):
             # The crop's border is an edge, so this never leaves it.
             next_r, next_c = round(row - width * down), round(column - width * right)
-            if abs(depth[next_r, next_c] - depth[r, c]) > _JUMP:
+            if abs(depth[next_r, next_c] - depth[r, c]) > _EDGE_MM:
                 other_down, other_right = _outward(depth, r, c)
-                if width > 1 and down * other_down + right * other_right < -0.75:
+                if width > 1 and down * other_down + right * other_right < _OPPOSED_COSINE:
                     own, length = result[count], math.hypot(down - other_down, right - other_right)
                     own[_ROW], own[_COLUMN], own[_BREADTH] = (row + r) / 2, (column + c) / 2, width
-                    own[_DISTANCE] = (depth[row, column] + depth[r, c]) / (2000 * PIXEL) - width / 4
+                    edges = (depth[row, column] + depth[r, c]) / (2000 * PIXEL_M)
+                    own[_DISTANCE] = edges - width / 4
                     own[_DOWN] = (right - other_right) / length
                     own[_RIGHT] = (other_down - down) / length
                     count += 1
@@ -95,12 +92,10 @@ def _fit(segments: Array, k: int, symmetries: Array, i: int) -> tuple[float, flo
     columns = symmetries[i, _COLUMN] - segments[k, _COLUMN]
     along = rows * down + columns * right
     rise = symmetries[i, _DISTANCE] - segments[k, _DISTANCE] - along * segments[k, _SLOPE]
-    return 0.5 * (
-        ((rows * right - columns * down) / _ACROSS) ** 2
-        + ((symmetries[i, _BREADTH] - segments[k, _BREADTH]) / _WIDTH) ** 2
-        + ((symmetries[i, _DOWN] * right - symmetries[i, _RIGHT] * down) / _ANGLE) ** 2
-        + (rise / _DEPTH) ** 2 + (along / _ALONG) ** 2
-    ), along  # fmt: skip
+    squared = ((rows * right - columns * down) / _ACROSS_PX) ** 2 + (along / _ALONG_PX) ** 2
+    squared += ((symmetries[i, _BREADTH] - segments[k, _BREADTH]) / _WIDTH_PX) ** 2
+    squared += ((symmetries[i, _DOWN] * right - symmetries[i, _RIGHT] * down) / _ANGLE_RAD) ** 2
+    return (squared + (rise / _DEPTH_PX) ** 2) / 2, along
 
 
 @kernel
@@ -111,7 +106,7 @@ def _seeded(symmetries: Array) -> Array:
         nearest = np.inf
         for k in range(count):
             nearest = min(nearest, _fit(segments, k, symmetries, i)[0])
-        if nearest > 5 and count < _MAX_SEGMENTS:
+        if nearest > _UNEXPLAINED_NATS and count < _MAX_SEGMENTS:
             for field in range(_SLOPE):
                 segments[count, field] = symmetries[i, field]
             count += 1
@@ -120,12 +115,15 @@ def _seeded(symmetries: Array) -> Array:
 
 @kernel
 def _refit(segments: Array, symmetries: Array) -> None:
-    """One sweep of EM, in place."""
-    shares, totals = np.zeros((len(segments), len(symmetries))), np.full(len(symmetries), _STRAY)
+    """One sweep of EM, in place: r ~ exp(-misfit), then weighted means, and length sqrt(12 var)."""
+    shares, totals = (
+        np.zeros((len(segments), len(symmetries))),
+        np.full(len(symmetries), _STRAY_DENSITY),
+    )
     for k in range(len(segments)):
         for i in range(len(symmetries)):
             misfit = _fit(segments, k, symmetries, i)[0]
-            if misfit < 8:
+            if misfit < _NEGLIGIBLE_NATS:
                 shares[k, i] = math.exp(-misfit)
                 totals[i] += shares[k, i]
     for k in range(len(segments)):

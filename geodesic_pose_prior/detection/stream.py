@@ -6,21 +6,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array, unit
 from ..body import joints as j
+from ..common.arrays import Array, unit
+from ..common.assignment import cheapest_pairs
+from ..common.clock import is_jump
 from ..depth.frame import DepthFrame
-from ..pairing import cheapest_pairs
 from .assembly import Body
 from .detector import Detector
 
-_MEMORY = 0.7  # Seconds for which somebody who is not found keeps their id.
-_NEAREST, _FASTEST = 0.35, 1.5  # Metres, and metres a second, that a torso may have moved.
-_BENEFIT = 2.0  # Log-odds that somebody who was there a moment ago is given.
-_TURNING_TIME, _ODDS_TIME = 0.08, 0.7  # Seconds over which the left and the odds are averaged.
-_FRONTAL = 0.6  # The cosine of the turn beyond which a body is in profile.
+_MEMORY_S = 0.7  # For which somebody who is not found keeps their id.
+_GATE_M, _GATE_GROWTH_M_S = 0.35, 1.5  # How far a torso may have moved.
+_BENEFIT_NATS = 2.0  # For somebody who was there a moment ago.
+_TURNING_TIME_S, _ODDS_TIME_S = 0.08, 0.7  # Over which the left and the odds are averaged.
+_FRONTAL_COSINE = 0.6  # Of the turn beyond which a body is in profile.
 # The mean log-odds of facing away at which the sides change. Most people face the camera, so the
 # odds lean that way even for a back.
-_NOW_AWAY, _NOW_TOWARDS = 0.7, -2.5
+_AWAY_NATS, _TOWARDS_NATS = 0.7, -2.5
 
 
 @dataclass(eq=False)
@@ -49,12 +50,12 @@ class DetectorStream:
 
     def update(self, stamp: float, depth: DepthFrame) -> list[j.Skeleton]:
         """`stamp` is in seconds. After a jump in time, everybody is new."""
-        self._people = [p for p in self._people if abs(stamp - p.stamp) <= _MEMORY]
+        self._people = [p for p in self._people if not is_jump(stamp - p.stamp, _MEMORY_S)]
         bodies = self.detector.bodies(
             depth, np.reshape([_torso(p.body) for p in self._people], (-1, 3))
         )
         least = self.detector.least_odds
-        bodies = [body for body in bodies if body.person > least - _BENEFIT]
+        bodies = [body for body in bodies if body.person > least - _BENEFIT_NATS]
         known, skeletons = self._matched(stamp, bodies), []
         for index, body in enumerate(bodies):
             if (person := known.get(index)) is not None:
@@ -64,7 +65,7 @@ class DetectorStream:
                     self._people.remove(person)
                     continue
             elif body.person > least:
-                left = _seen_left(body) * (-1 if body.away > _NOW_AWAY else 1)
+                left = _seen_left(body) * (-1 if body.away > _AWAY_NATS else 1)
                 person = _Person(next(self._ids), stamp, body, left, body.person, body.away)
                 self._people.append(person)
             else:
@@ -79,7 +80,7 @@ class DetectorStream:
             for index, body in enumerate(bodies)
             for person in self._people
             if (gap := math.dist(_torso(body), _torso(person.body)))
-            < _NEAREST + _FASTEST * abs(stamp - person.stamp)
+            < _GATE_M + _GATE_GROWTH_M_S * abs(stamp - person.stamp)
         }
         return cheapest_pairs(gaps)
 
@@ -90,15 +91,15 @@ def _follow(person: _Person, stamp: float, body: Body) -> None:
     person.stamp, person.body = stamp, body
     # In profile either side may be seen as the left, and the odds say nothing.
     frontal = np.sqrt(max(1 - (seen @ unit(_torso(body))) ** 2, 0))
-    share = -math.expm1(-elapsed / _ODDS_TIME)
+    share = -math.expm1(-elapsed / _ODDS_TIME_S)
     person.odds += share * (body.person - person.odds)
     person.away += share * (body.away - person.away)
-    if frontal < _FRONTAL:
-        person.away = (_NOW_AWAY + _NOW_TOWARDS) / 2
-    elif person.away < _NOW_TOWARDS if person.faces_away else person.away > _NOW_AWAY:
+    if frontal < _FRONTAL_COSINE:
+        person.away = (_AWAY_NATS + _TOWARDS_NATS) / 2
+    elif person.away < _TOWARDS_NATS if person.faces_away else person.away > _AWAY_NATS:
         person.left = -person.left
     # A muddled trunk points anywhere, and must not drag the memory round.
-    pull = (seen @ person.left) ** 3 * min(elapsed / _TURNING_TIME, 3)
+    pull = (seen @ person.left) ** 3 * min(elapsed / _TURNING_TIME_S, 3)
     person.left = unit(person.left + pull * seen)
 
 
@@ -107,7 +108,4 @@ def _torso(body: Body) -> Array:
 
 
 def _seen_left(body: Body) -> Array:
-    lines = (
-        body.joints[[j.LEFT_SHOULDER, j.LEFT_HIP]] - body.joints[[j.RIGHT_SHOULDER, j.RIGHT_HIP]]
-    )
-    return unit(lines.sum(axis=0) + 1e-6)
+    return unit(j.leftward(body.joints) + 1e-6)

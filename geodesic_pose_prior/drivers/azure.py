@@ -1,13 +1,13 @@
 """The Azure Kinect driver's `body_tracking_data`: a marker a joint, with id body * 100 + joint."""
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Callable
 
 import numpy as np
 
-from ..arrays import Array, crossed, unit
 from ..body import joints as j
 from ..body.joints import Skeleton
-from .limits import MAX_BODIES
+from ..common.arrays import Array, crossed, unit
 
 SKELETON_TOPIC = "body_tracking_data"
 DEPTH_TOPIC = "depth/image_raw"
@@ -17,7 +17,7 @@ IDS_PER_BODY = 100
 
 # The driver's index of each of our joints, by its number of them. Early SDKs had no hands, and so
 # 26. Its neck and chest only hold the places of our neck and torso, which are defined otherwise.
-_THEIRS = {
+_DRIVER_INDICES = {
     32: np.array([26, 3, 2, 5, 6, 7, 12, 13, 14, 18, 19, 20, 22, 23, 24]),
     26: np.array([20, 3, 2, 5, 6, 7, 9, 10, 11, 12, 13, 14, 16, 17, 18]),
 }
@@ -44,17 +44,20 @@ def ungrouped(bodies: dict[int, Array]) -> tuple[Array, Array]:
     return rows[:, 0].astype(int), rows[:, 1:]
 
 
-def read_skeletons(bodies: dict[int, Array]) -> tuple[list[Skeleton], list[str]]:
-    """The skeletons of grouped markers, and why any other body was refused."""
-    if len(bodies) > MAX_BODIES:
-        return [], [f"a message has more than {MAX_BODIES} bodies"]
-    skeletons, refusals = [], []
+def read_skeletons(
+    bodies: dict[int, Array], complain: Callable[[str], object] = print
+) -> list[Skeleton] | None:
+    """The skeletons of grouped markers. None if all are refused, which is not an empty room."""
+    if len(bodies) > j.MAX_BODIES:
+        complain(f"a message has more than {j.MAX_BODIES} bodies")
+        return None
+    skeletons = []
     for body, rows in bodies.items():
         try:
             skeletons.append(_skeleton(body, rows))
         except ValueError as error:
-            refusals.append(str(error))
-    return skeletons, refusals
+            complain(str(error))
+    return None if bodies and not skeletons else skeletons
 
 
 def driver_markers(joints: Array) -> Array:
@@ -62,7 +65,7 @@ def driver_markers(joints: Array) -> Array:
     rows = np.empty((*joints.shape[:-2], 32, 4))
     rows[..., 0], points = np.arange(32), np.moveaxis(rows[..., 1:], -2, 0)
     joints, spread = np.moveaxis(joints, -2, 0), np.multiply.outer
-    points[_THEIRS[32]] = joints
+    points[_DRIVER_INDICES[32]] = joints
     pelvis, neck, head = joints[j.HIPS].mean(axis=0), joints[j.NECK], joints[j.HEAD]
     left = unit(joints[j.LEFT_SHOULDER] - joints[j.RIGHT_SHOULDER])
     ahead = unit(crossed(left, neck - pelvis))
@@ -78,13 +81,13 @@ def driver_markers(joints: Array) -> Array:
 
 def _skeleton(body: int, rows: Array) -> Skeleton:
     count = len(rows)
-    if count not in _THEIRS or rows[:, 0].tolist() != list(range(count)):
+    if count not in _DRIVER_INDICES or rows[:, 0].tolist() != list(range(count)):
         raise ValueError(
             f"a body has {count} markers; expected 32 or 26, with ids body * 100 + 0, 1, 2, ..."
         )
     if count == 26 and _is_cut_short(rows[:, 1:]):
         raise ValueError("a body has only the first 26 of its 32 markers")
-    joints = j.as_joints(rows[:, 1:].take(_THEIRS[count], axis=0), ndim=2)
+    joints = j.as_joints(rows[:, 1:].take(_DRIVER_INDICES[count], axis=0), ndim=2)
     skeleton = Skeleton(body, j.with_neck_and_torso(joints))
     if not any(skeleton.confidence.tolist()):
         raise ValueError("a body has no finite joint position")

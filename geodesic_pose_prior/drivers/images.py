@@ -1,14 +1,17 @@
-"""Depth images and calibrations, as `sensor_msgs` carries them (REP 118)."""
+"""Depth images and calibrations, as `sensor_msgs` (REP 118) and image_transport carry them."""
 
+import io
+import struct
 from functools import lru_cache
+from importlib import import_module
 from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
+from ..common.arrays import Array
+from ..common.jit import kernel
 from ..depth.camera import Camera
 from ..depth.frame import DepthFrame
-from .limits import check_size
 
 COMPRESSED = "/compressedDepth"
 
@@ -16,6 +19,12 @@ COMPRESSED = "/compressedDepth"
 _ENCODINGS = {"16UC1": ("u2", 0.001), "mono16": ("u2", 0.001), "32FC1": ("f4", 1.0)}
 
 _Row = tuple[float, ...]
+
+
+_MAX_PIXELS = 1920 * 1200
+
+_PREFIX = struct.Struct("<iff")
+_RVL_SIZE = struct.Struct("<II")
 
 
 def stamp_seconds(header: Any) -> float:
@@ -31,8 +40,6 @@ def info_topic(image_topic: str) -> str:
 def depth_pixels(image: Any) -> tuple[Array, float]:
     """An Image's or a CompressedImage's numbers (H, W), and the metres in one."""
     if hasattr(image, "format"):
-        from .compressed import decompressed
-
         return decompressed(image), 1.0
     if image.encoding not in _ENCODINGS:
         raise ValueError(
@@ -68,3 +75,85 @@ def _camera(topic: str, model: str, matrix: _Row, distortion: _Row, projection: 
         return Camera(rectified if rectified.any() else np.reshape(matrix, (3, 3)))
     # Some drivers call eight coefficients plumb_bob, so otherwise their number chooses the formula.
     return Camera(np.reshape(matrix, (3, 3)), distortion, model == "equidistant")
+
+
+def check_size(width: int, height: int) -> None:
+    if not 0 < width * height <= _MAX_PIXELS:
+        raise ValueError(f"depth is {width}x{height}; the limit is 1920x1200")
+
+
+def decompressed(message: Any) -> Array:
+    """The (H, W) float32 metres of `compressedDepth`: a 12-byte prefix, then PNG or RVL."""
+    encoding, _, transport = (part.strip() for part in message.format.partition(";"))
+    name, _, codec = transport.partition(" ")
+    if encoding not in ("16UC1", "32FC1") or name != "compressedDepth" or codec not in _CODECS:
+        raise ValueError(
+            f"depth has the format {message.format!r}; use compressedDepth, png or rvl"
+        )
+    data = bytes(message.data)
+    try:
+        _, numerator, offset = _PREFIX.unpack_from(data)
+        values = _CODECS[codec](data[_PREFIX.size :]).astype(np.float32)
+    except (OSError, SyntaxError, struct.error) as error:
+        raise ValueError(f"depth's compressed data is damaged: {error}") from error
+    if encoding == "16UC1":
+        return values * np.float32(0.001)
+    with np.errstate(all="ignore"):  # Floats are sent as inverse depth.
+        return np.where(values > 0, numerator / (values - offset), 0).astype(np.float32)
+
+
+def warm_up() -> None:
+    """Make both codecs ready, so that no frame waits for one."""
+    import_module("PIL.PngImagePlugin")
+    _rvl(_RVL_SIZE.pack(1, 1) + bytes([0, 0, 0, 0x10]))
+
+
+def _png(data: bytes) -> Array:
+    from PIL.PngImagePlugin import PngImageFile  # Few drivers need it.
+
+    with PngImageFile(io.BytesIO(data)) as image:
+        check_size(*image.size)
+        if not image.mode.startswith("I"):
+            raise ValueError("depth's PNG is not 16-bit grey")
+        return np.array(image)
+
+
+def _rvl(data: bytes) -> Array:
+    """Wilson's (2017) code: runs of holes and of readings, and the readings' differences."""
+    width, height = _RVL_SIZE.unpack_from(data)
+    check_size(width, height)
+    words = np.frombuffer(data, "<u4", (len(data) - _RVL_SIZE.size) // 4, _RVL_SIZE.size)
+    pixels = np.zeros(width * height, np.uint16)
+    if not _fill(pixels, words.astype(np.int64)):
+        raise ValueError(
+            "depth's compressed data is damaged: the RVL stream does not fill the image"
+        )
+    return pixels.reshape(height, width)
+
+
+@kernel
+def _fill(pixels: Array, words: Array) -> bool:
+    """A number is nibbles of three bits, lowest first, whose fourth says that another follows."""
+    filled = readings_left = depth = number = shift = 0
+    counts_holes = True
+    for nibble in range(8 * len(words)):
+        bits = words[nibble // 8] >> (28 - 4 * (nibble % 8))
+        number |= (bits & 7) << min(shift, 30)
+        shift += 3
+        if bits & 8:
+            continue
+        if readings_left:
+            depth += -(number + 1) // 2 if number % 2 else number // 2
+            pixels[filled] = depth
+            filled, readings_left = filled + 1, readings_left - 1
+        elif counts_holes:
+            filled, counts_holes = filled + number, False
+        else:
+            readings_left, counts_holes = number, True
+        if filled + readings_left >= len(pixels) + (readings_left > 0):
+            return filled == len(pixels) and not readings_left
+        number = shift = 0
+    return False
+
+
+_CODECS = {"": _png, "png": _png, "rvl": _rvl}

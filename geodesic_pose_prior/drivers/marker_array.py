@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
-from ..compiled import kernel, subkernel
+from ..common.arrays import Array
+from ..common.jit import kernel, subkernel
 
 _LITTLE_ENDIAN_CDR = b"\x00\x01"
+_POSE_TO_LOCK_BYTES = 105  # A marker's pose, scale, colour, lifetime and lock.
 _STAMP, _ID, _POINT = map(np.dtype, ("S8", "<i4", "V24"))  # A point is three doubles.
 
 
@@ -83,20 +84,20 @@ def _places(data: bytes, wire: Wire) -> Array:
 def _walk(data: Array, is_ros2: bool, has_texture: bool) -> tuple[Array, int]:
     """Where each marker's stamp, id and position begin, and where the last marker ends."""
     at, count = _length(data, 4 * is_ros2, is_ros2)
-    places = np.zeros((min(count, len(data) // 100 + 1), 3), np.int64)
+    places = np.zeros((min(count, len(data) // _POSE_TO_LOCK_BYTES + 1), 3), np.int64)
     for marker in range(len(places)):
         places[marker, 0] = at = _aligned(at, 4, is_ros2) + 4 * (not is_ros2)
         at = _skip(data, _skip(data, at + 8, 1, is_ros2), 1, is_ros2)  # The frame and namespace.
         places[marker, 1] = at = _aligned(at, 4, is_ros2)
         places[marker, 2] = at = _aligned(at + 12, 8, is_ros2)
-        # The pose, scale, colour, lifetime and lock; then the points and their colours.
-        at = _skip(data, _skip(data, at + 105, 24, is_ros2), 16, is_ros2)
+        # Then the points, and their colours.
+        at = _skip(data, _skip(data, at + _POSE_TO_LOCK_BYTES, 24, is_ros2), 16, is_ros2)
         if has_texture:
             at = _aligned(_skip(data, at, 1, is_ros2), 4, is_ros2) + 8
             for size in (1, 1, 1, 8):  # The image's frame, format and data, and its coordinates.
                 at = _skip(data, at, size, is_ros2)
-        for _ in range(4 if has_texture else 2):  # The text, and the mesh.
-            at = _skip(data, at, 1, is_ros2)
+            at = _skip(data, _skip(data, at, 1, is_ros2), 1, is_ros2)  # A mesh file's two parts.
+        at = _skip(data, _skip(data, at, 1, is_ros2), 1, is_ros2)  # The text, and the mesh's name.
         at += 1
     return places, at
 
@@ -111,8 +112,9 @@ def _skip(data: Array, at: int, size: int, is_ros2: bool) -> int:
 @subkernel
 def _length(data: Array, at: int, is_ros2: bool) -> tuple[int, int]:
     at, count = _aligned(at, 4, is_ros2), 0
-    for place in range(4 if at + 4 <= len(data) else 0):
-        count += data[at + place] * 256**place
+    if at + 4 <= len(data):
+        for place in range(4):
+            count += data[at + place] * 256**place
     return at + 4, count
 
 

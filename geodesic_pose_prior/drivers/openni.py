@@ -5,20 +5,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
 from ..body import joints as j
+from ..common.arrays import Array
 from .images import stamp_seconds
-from .limits import MAX_BODIES
 
 # Their hands and feet are the nearest that they have to wrists and ankles.
 _JOINTS = {
     name.replace("wrist", "hand").replace("ankle", "foot"): n for n, name in enumerate(j.JOINTS)
 }
 _CHILD = re.compile(rf"/?({'|'.join(_JOINTS)})_(\d{{1,9}})")
-_LONGEST_FRAME = 0.025  # Seconds between the first stamp of a frame and its last.
+_LONGEST_FRAME_S = 0.025  # Between the first stamp of a frame and its last.
 
 
-class Frame(NamedTuple):
+class Bodies(NamedTuple):
     header: Any
     skeletons: list[j.Skeleton]
 
@@ -35,32 +34,29 @@ class Assembler:
         self._header: Any = None
         self._users: dict[int, Array] = {}
 
-    def add(self, transform: Any) -> Frame | None:
+    def add(self, transform: Any) -> Bodies | None:
         """Take any TransformStamped. If it starts a new frame, the last one is returned."""
         if not (match := _CHILD.fullmatch(transform.child_frame_id)):
             return None
         joint, user, header = self._order[_JOINTS[match[1]]], int(match[2]), transform.header
         is_new = self._users and (
             (user in self._users and not np.isnan(self._users[user][joint, 0]))
-            or abs(stamp_seconds(header) - stamp_seconds(self._header)) > _LONGEST_FRAME
+            or abs(stamp_seconds(header) - stamp_seconds(self._header)) > _LONGEST_FRAME_S
         )
         finished = self.finish() if is_new else None
         self._header = self._header or header
-        has_room = user in self._users or len(self._users) < MAX_BODIES
+        has_room = user in self._users or len(self._users) < j.MAX_BODIES
         if has_room and header.frame_id == self._header.frame_id:
             place = transform.transform.translation
-            self._users.setdefault(user, np.full((15, 3), np.nan))[joint] = (
-                place.x,
-                place.y,
-                place.z,
-            )
+            joints = self._users.setdefault(user, np.full((15, 3), np.nan))
+            joints[joint] = place.x, place.y, place.z
         return finished
 
-    def finish(self) -> Frame | None:
+    def finish(self) -> Bodies | None:
         """End the frame that is being gathered, if there is one."""
         users, header, self._users, self._header = self._users, self._header, {}, None
         skeletons = [
             j.Skeleton(user, j.with_neck_and_torso(j.as_joints(own, 2)))
             for user, own in users.items()
         ]
-        return Frame(header, skeletons) if skeletons else None
+        return Bodies(header, skeletons) if skeletons else None

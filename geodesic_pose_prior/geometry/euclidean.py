@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..arrays import Array
+from ..common.arrays import Array
 from .manifold import Manifold
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array
+from ..common.arrays import Array
 from .manifold import Manifold
 from .product import Product
 

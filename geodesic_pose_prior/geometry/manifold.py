@@ -5,12 +5,12 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from ..arrays import Array
+from ..common.arrays import Array
 
 # Where geodesics meet again the stretch diverges, and would make the farthest point the likeliest.
 MAX_STRETCH = 21.0
 
-_NUDGE = 1e-5
+_DIFFERENCE_STEP = 1e-5
 _MAX_MEAN_STEPS = 50
 
 
@@ -72,9 +72,9 @@ class Manifold(ABC):
     def carriers(self, base: Array, tangents: Array) -> Array:
         """(..., dim, dim): what a small change of each tangent is at the point that it reaches."""
         base, tangents = base[..., None, :], tangents[..., None, :]
-        reached, nudges = self.exp(base, tangents), _NUDGE * np.eye(self.dim)
+        reached, nudges = self.exp(base, tangents), _DIFFERENCE_STEP * np.eye(self.dim)
         ahead, behind = (self.log(reached, self.exp(base, tangents + n)) for n in (nudges, -nudges))
-        return (ahead - behind).swapaxes(-1, -2) / (2 * _NUDGE)
+        return (ahead - behind).swapaxes(-1, -2) / (2 * _DIFFERENCE_STEP)
 
     def log_stretch(self, base: Array, tangents: Array) -> Array:
         """What to add to a log density of tangents to get one of points."""

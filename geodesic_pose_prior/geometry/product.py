@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
+from ..common.arrays import Array
 from .manifold import Manifold
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array
+from ..common.arrays import Array
 from .manifold import Manifold
 from .sphere import Sphere
 

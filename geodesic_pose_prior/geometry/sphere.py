@@ -9,11 +9,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array
-from ..compiled import kernel
+from ..common.arrays import Array
+from ..common.jit import kernel
 from .manifold import MAX_STRETCH, Manifold
 
-_CAPPED_ANGLE = 3.0  # Where t / sin t reaches MAX_STRETCH.
+_CAPPED_ANGLE_RAD = 3.0  # Where t / sin t reaches MAX_STRETCH.
 _SPHERES_PER_LOG = 128  # The product of more stretches could overflow.
 _UNWANTED = np.empty((0, 0))
 
@@ -39,7 +39,7 @@ class Sphere(Manifold):
     @property
     def reach(self) -> float:
         # Past the cap on the stretch, only one part in n of the mass remains.
-        return _CAPPED_ANGLE + (math.pi - _CAPPED_ANGLE) / self.n
+        return _CAPPED_ANGLE_RAD + (math.pi - _CAPPED_ANGLE_RAD) / self.n
 
     def log(self, base: Array, points: Array) -> Array:
         # The pairs are one point of a long product of spheres.
@@ -109,7 +109,10 @@ def angle_per_sine(cosine: float, squared_sine: float) -> float:
 
 @kernel
 def _logs(bases: Array, columns: Array, log_stretch: Array) -> Array:
-    """Every inner loop runs along the points, which lets the compiler vectorise it."""
+    """Log_m(x) = t / sin t E x, with cos t = m . x and the tangent basis E at m.
+
+    Adds (n - 1) ln(t / sin t) to `log_stretch`. Inner loops run along the points, to be vectorised.
+    """
     (copies, size, count), stretches = columns.shape, np.ones(columns.shape[2])
     tangents = np.empty((len(bases), copies, size - 1, count))
     cosines, squared_sines, scales = np.empty(count), np.empty(count), np.empty(count)
@@ -126,9 +129,8 @@ def _logs(bases: Array, columns: Array, log_stretch: Array) -> Array:
             for axis in range(1, size):
                 along = bases[k, copy, axis] / (1 + abs(first))
                 for p in range(count):
-                    side = columns[copy, axis, p] - along * (
-                        cosines[p] + sign * columns[copy, 0, p]
-                    )
+                    overlap = cosines[p] + sign * columns[copy, 0, p]
+                    side = columns[copy, axis, p] - along * overlap
                     tangents[k, copy, axis - 1, p] = side
                     squared_sines[p] += side * side
             for p in range(count):

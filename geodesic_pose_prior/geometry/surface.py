@@ -9,13 +9,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array
+from ..common.arrays import Array
 from .manifold import Manifold
 from .sphere import Sphere
 
 _MAX_NEWTON_STEPS, _MAX_PULLS = 30, 60
-_FLAT = 1e-3  # Radians. With less bend between two points, the chord is the geodesic.
-_TAUT = 1e-7  # The last pull, over the distance.
+_FLAT_RAD = 1e-3  # With less bend between two points, the chord is the geodesic.
+_TAUT_SHARE = 1e-7  # The last pull, over the distance.
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class ImplicitSurface(Manifold):
         normals = self._normals(base)
         chords = points - base
         bends = np.abs(_dot(_unit(chords), normals)) + _length(self._normals(points) - normals)
-        if (curved := bends[..., 0] > _FLAT).any():
+        if (curved := bends[..., 0] > _FLAT_RAD).any():
             chains = self._taut(
                 np.stack([ends[curved] for ends in np.broadcast_arrays(base, points)])
             )
@@ -132,7 +132,7 @@ class ImplicitSurface(Manifold):
             sizes = np.sqrt(np.einsum("ijk,ijk->j", pulls, pulls) / inner) / spans[active]
             gains = np.minimum(gains, 0.1 / (sizes + 1e-300))
             chains[1:-1, active] = self.project(nodes[1:-1] + gains[:, None] * pulls)
-            if not (loose := sizes > _TAUT).any():
+            if not (loose := sizes > _TAUT_SHARE).any():
                 return
             active, gains = active[loose], gains[loose]
             earlier = pulls[:, loose], forces[:, loose]

@@ -1,35 +1,41 @@
-"""Key poses found without labels."""
+"""Key poses found without labels, and the names that a user gives them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
-from ..arrays import Array, unit
 from ..body import bones
+from ..body.bones import LEG_BONES, LIMB_BONES, N_BONES, SPINE
 from ..body.orientation import cross, direction, set_frame
-from ..compiled import kernel
+from ..common.arrays import Array, unit
+from ..common.jit import kernel
+from ..common.storage import FileError, PathLike, checked
 from ..mixture import Components
-from ..storage import checked
-from .cells import Cells
-from .parts import LEGS, SPINE
-from .prototypes import Closeness, fit_prototypes
+from .codebook import Closeness, Codebook, fit_prototypes
+from .names import UNKNOWN, check_name
 
-_CELL_WIDTH = 1.2
-_VARIANCE = 0.08**2
+_CELL_WIDTH_RAD = 1.2
+_CLUSTER_VARIANCE_RAD2 = 0.08**2
 # The short bones of the head, shoulders and hips tell more of the person than of the pose.
 _BONE_WEIGHTS = np.array([1, 0.4, 0.6, 0.4, *[1] * 8])
 
 # The body's long axis, mostly along the spine, and its sideways one, as sums of bones.
 _AXES = np.zeros((2, bones.N_BONES))
-_AXES[0, SPINE], _AXES[0, LEGS] = 1, -0.17
-_AXES[1, [bones.SHOULDER_LINE - 1, bones.HIP_LINE - 1]] = 2, 1
+_AXES[0, SPINE], _AXES[0, LEG_BONES] = 1, -0.17
+_AXES[1, [bones.SHOULDER_LINE, bones.HIP_LINE]] = 2, 1
+
+_JUDGED_BONES = [SPINE, *LIMB_BONES.ravel()]
+_RADIUS_MARGIN_RAD = 0.25  # For people whom the clusters were not fitted to.
+_MAX_ONE_LEVEL_POSES = 8000
+_MAX_FILE_BYTES = 1 << 16
 
 
 @kernel
 def in_own_frame(poses: Array) -> Array:
-    """Poses (T, 12, 3) along the body's own axes, where the camera's tilt cannot matter."""
+    """R' d for poses (T, 12, 3), where R is the body's own axes, so that tilt cannot matter."""
     result, frame = np.empty(poses.shape), np.empty((3, 3))
     for index in range(len(poses)):
         up, left = _AXES @ poses[index]
@@ -44,37 +50,45 @@ def in_own_frame(poses: Array) -> Array:
 class TwoLevelClusters:
     """`metric` (12, cells, 3) ties the second level's covariances, so distances follow angles."""
 
-    cells: Cells
+    codebook: Codebook
     metric: Array
     prototypes: Array
 
     @classmethod
     def fit(
-        cls, poses: Array, size: int | None, rng: np.random.Generator, progress: str | None,
+        cls,
+        poses: Array,
+        size: int | None,
         n_cells: int | None,
-    ) -> "TwoLevelClusters":  # fmt: skip
-        cells = Cells.fit(poses, n_cells, _CELL_WIDTH, rng)
+        rng: np.random.Generator,
+        progress: str | None,
+    ) -> "TwoLevelClusters":
+        codebook = Codebook.fit(poses, n_cells, _CELL_WIDTH_RAD, rng)
         anywhere = unit(rng.normal(size=(len(poses) // 20 + 50, *poses.shape[1:])))
         examples = np.concatenate([poses, anywhere]).swapaxes(0, 1)
-        codes = cells.encode(examples.swapaxes(0, 1)).swapaxes(0, 1)
+        codes = codebook.encode(examples.swapaxes(0, 1)).swapaxes(0, 1)
         columns = codes.swapaxes(1, 2)
         metric = np.linalg.pinv(columns @ codes, 1e-6) @ (columns @ examples)
         metric *= _BONE_WEIGHTS[:, None, None]
-        points = _points(cells, metric, poses)
-        return cls(cells, metric, fit_prototypes(points, size, _VARIANCE, rng, progress=progress))
+        points = _points(codebook, metric, poses)
+        return cls(
+            codebook,
+            metric,
+            fit_prototypes(points, size, _CLUSTER_VARIANCE_RAD2, rng, progress=progress),
+        )
 
     def __len__(self) -> int:
         return len(self.prototypes)
 
     def nearest(self, poses: Array) -> Array:
-        return self._closeness(_points(self.cells, self.metric, poses)).argmax(axis=1)
+        return self._closeness(_points(self.codebook, self.metric, poses)).argmax(axis=1)
 
     @cached_property
     def _closeness(self) -> Closeness:
         return Closeness(self.prototypes)
 
     def to_arrays(self) -> dict[str, Array]:
-        return {"metric": self.metric, "prototypes": self.prototypes, **self.cells.to_arrays()}
+        return {"metric": self.metric, "prototypes": self.prototypes, **self.codebook.to_arrays()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,10 +104,9 @@ class OneLevelClusters:
         from ..mixture.estimators import GeodesicMixture
 
         mixture = GeodesicMixture(
-            bones.POSE_SPACE, size, max_iter=15, tol=0.02, random_state=rng, shrinkage="oas",
-            progress=progress,
-        )  # fmt: skip
-        return cls(mixture.fit(poses.reshape(len(poses), -1)[:8000]).components_)
+            bones.POSE_SPACE, size, shrinkage="oas", progress=progress
+        ).set_params(max_iter=15, tol=0.02, random_state=rng)
+        return cls(mixture.fit(poses.reshape(len(poses), -1)[:_MAX_ONE_LEVEL_POSES]).components_)
 
     def __len__(self) -> int:
         return len(self.mixture)
@@ -111,10 +124,88 @@ Clusters = TwoLevelClusters | OneLevelClusters
 def clusters_from_arrays(arrays: Mapping[str, Array]) -> Clusters:
     if "metric" not in arrays:
         return OneLevelClusters(Components.from_arrays(bones.POSE_SPACE, arrays))
-    cells = Cells.from_arrays(arrays, bones.N_BONES)
+    codebook = Codebook.from_arrays(arrays, bones.N_BONES)
     prototypes = checked(arrays, "prototypes", (-1, 3 * bones.N_BONES))
-    return TwoLevelClusters(cells, checked(arrays, "metric", cells.centres.shape), prototypes)
+    return TwoLevelClusters(codebook, checked(arrays, "metric", codebook.centres.shape), prototypes)
 
 
-def _points(cells: Cells, metric: Array, poses: Array) -> Array:
-    return (cells.encode(poses)[:, :, None] @ metric).reshape(len(poses), -1)
+def _points(codebook: Codebook, metric: Array, poses: Array) -> Array:
+    return (codebook.encode(poses)[:, :, None] @ metric).reshape(len(poses), -1)
+
+
+@dataclass(frozen=True, eq=False)
+class ClusterNames:
+    """A named cluster lends its name to poses within `radii` of its `means` (K, 12, 3)."""
+
+    means: Array
+    radii: Array
+    names: tuple[str, ...]
+
+    @classmethod
+    def unnamed(cls, poses: Array, clusters: Array, count: int) -> "ClusterNames":
+        means, radii = np.zeros((count, N_BONES, 3)), np.zeros(count)
+        for cluster in np.unique(clusters):
+            members = poses[clusters == cluster]
+            means[cluster] = np.nan_to_num(unit(members.sum(axis=0)))
+            radii[cluster] = np.percentile(_farthest_bone(members, means[cluster]), 95)
+        return cls(means, radii + _RADIUS_MARGIN_RAD, (UNKNOWN,) * count)
+
+    def renamed(self, clusters_by_name: Mapping[str, list[int]]) -> "ClusterNames":
+        names = [UNKNOWN] * len(self.names)
+        for name, clusters in clusters_by_name.items():
+            check_name(name)
+            for cluster in clusters:
+                if not 0 <= cluster < len(names):
+                    raise ValueError(
+                        f"{name} names cluster {cluster}; there are 0 to {len(names) - 1}"
+                    )
+                if names[cluster] not in (UNKNOWN, name):
+                    raise ValueError(f"cluster {cluster} is named both {names[cluster]} and {name}")
+                names[cluster] = name
+        return replace(self, names=tuple(names))
+
+    def read(self, cluster: int, own_pose: Array) -> tuple[str, float]:
+        is_named = cluster >= 0 and self.names[cluster] != UNKNOWN
+        if is_named and _farthest_bone(own_pose, self.means[cluster]) < self.radii[cluster]:
+            return self.names[cluster], 1.0
+        return UNKNOWN, 0.0
+
+    def to_arrays(self) -> dict[str, Array]:
+        return {"means": self.means, "reaches": self.radii, "names": np.array(self.names, str)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array], count: int) -> "ClusterNames":
+        names = tuple(arrays["names"].astype(str).reshape(count).tolist())
+        means = checked(arrays, "means", (count, N_BONES, 3))
+        return cls(means, checked(arrays, "reaches", (count,)), names)
+
+
+def read_names_file(path: PathLike, clusters_hash: str) -> dict[str, list[int]]:
+    """The clusters of each name, from a file that was written for these clusters."""
+    from ruamel.yaml import YAML, YAMLError
+
+    try:
+        if Path(path).stat().st_size > _MAX_FILE_BYTES:
+            raise ValueError("it is larger than 64 KiB")
+        # The base loader keeps every value as text, so a hash or `no` is not taken for more.
+        content = YAML(typ="base").load(Path(path).read_bytes())
+        if not (isinstance(content, dict) and set(content) == {"model", "names"}):
+            raise ValueError("it must have the keys `model` and `names`, and no others")
+        if str(content["model"]).partition("-")[0].lower() != clusters_hash:
+            raise ValueError(f"it is for the model {content['model']}, and this is {clusters_hash}")
+        if not isinstance(names := content["names"] or {}, dict):
+            raise ValueError("`names` must map each name to its clusters, as in `wave: [3, 7]`")
+        return {name: _numbers(name, clusters) for name, clusters in names.items()}
+    except (OSError, ValueError, YAMLError, RecursionError) as error:
+        raise FileError(f"cannot use the names file {path}: {error}") from error
+
+
+def _numbers(name: str, clusters: object) -> list[int]:
+    listed: list = clusters if isinstance(clusters, list) else [clusters]
+    if not all(isinstance(each, str) and each.removeprefix("-").isdecimal() for each in listed):
+        raise ValueError(f"{name} needs cluster numbers, as in `{name}: [3, 7]`")
+    return [int(each) for each in listed]
+
+
+def _farthest_bone(poses: Array, mean: Array) -> Array:
+    return np.arccos((poses * mean).sum(axis=-1)[..., _JUDGED_BONES].min(axis=-1).clip(-1, 1))

@@ -1,28 +1,43 @@
 """Labels one person's stream."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Array
 from ..body.bones import pose_directions
-from ..body.joints import LEFT_SHOULDER, LEFT_WRIST, NECK, RIGHT_SHOULDER, RIGHT_WRIST, as_joints
-from ..settings import Settings, setting
-from .clusters import in_own_frame
-from .gestures import Spotter
-from .holding import Held
+from ..body.joints import LIMBS, NECK, as_joints
+from ..common.arrays import Array
+from ..common.clock import FrameClock
+from ..common.settings import Settings, setting
+from .classifier import PoseClassifier
+from .clusters import ClusterNames, Clusters, in_own_frame
+from .gestures import Gestures, Spotter
 from .names import ARM_POSES, OCCLUDED, RAISED, UNKNOWN, arm_pose
-from .parts import TRUNK_AND_LEGS, both_arms, reaches
+from .parts import POSTURE_BONES, both_arms, part_ends
+from .taught import TaughtPoses
 
-if TYPE_CHECKING:
-    from .model import KeyPoses
+_TRAVEL_LIMBS_PER_M = 3.0  # Whoever walks is not holding a taught pose.
+_GLITCH_S = 0.3  # For which a joint may go missing without a change of name.
+_LAPSE_S = 0.6  # That a name outlives its pose, when nothing else is held.
+_STILL_LIMBS = 0.22
+# These count on the move too: people walk, wave and fall. Any other may be only on the way.
+_NEED_NO_STILLNESS = {"standing", "lying", UNKNOWN, OCCLUDED}
+_NEED_NO_STILLNESS |= {name for name, arms in ARM_POSES.items() if RAISED in arms}
 
-_SIDES = (LEFT_WRIST, LEFT_SHOULDER), (RIGHT_WRIST, RIGHT_SHOULDER)
-_BREAK, _LONGEST_GAP, _LONGEST_STEP_BACK = 0.75, 2.0, 0.5
-_TRAVEL_WEIGHT = 3.0  # Limb lengths a metre: whoever walks is not holding a taught pose.
+
+@dataclass(eq=False)
+class Recognisers:
+    """All that a key-pose model has learned."""
+
+    clusters: Clusters
+    cluster_names: ClusterNames
+    arm_classifier: PoseClassifier
+    posture_classifier: PoseClassifier
+    taught: TaughtPoses
+    gestures: Gestures
 
 
 @dataclass(frozen=True)
@@ -69,33 +84,32 @@ class Label:
 
 
 class Labeller:
-    def __init__(self, model: "KeyPoses", level: Array, settings: LabellerSettings) -> None:
+    def __init__(self, model: Recognisers, level: Array, settings: LabellerSettings) -> None:
         self._model, self._level, self._settings = model, level, settings
-        self._stamp, self._last_step = -math.inf, math.inf
+        self._clock = FrameClock()
         self._start()
 
     def update(self, stamp: float, joints: ArrayLike) -> Label:
         """`joints` is (15, 3), with NaN for each joint that was not seen."""
         level_joints = as_joints(joints, ndim=2) @ self._level.T
-        dt, model, poses = self._step(stamp), self._model, pose_directions(level_joints[None])
-        pose, own_pose = poses[0], in_own_frame(poses)
-        places, cluster = reaches(pose), -1
-        if not math.isnan(own_pose.sum()):
-            cluster = int(model.clusters.nearest(own_pose)[0])
+        if (dt := self._clock.step(stamp)) is None:
+            self._start()  # What was held before a jump in time says nothing now.
+            dt = 0.0
+        model, poses = self._model, pose_directions(level_joints[None])
+        pose, own_pose, ends = poses[0], in_own_frame(poses), part_ends(poses[0])
+        cluster = -1 if math.isnan(own_pose.sum()) else int(model.clusters.nearest(own_pose)[0])
 
-        self._arms.update(self._read_arms(pose), places[:2], dt)
+        self._arms.update(self._read_arms(pose), ends[:2], dt)
         self._drop_fallen_hands(level_joints[:, 2].tolist())
-        [posture] = model.posture_namer.read(poses.take(TRUNK_AND_LEGS, 1), [self._posture.name])
-        self._posture.update(posture, places[2:], dt)
-        own = model.taught.read(pose, self._own.name)
-        if (
-            own[0] == UNKNOWN
-            and (named := model.cluster_names.read(cluster, own_pose[0])) != UNKNOWN
-        ):
-            own = named, 1.0
-        self._own.update(
-            own, np.concatenate([places, _TRAVEL_WEIGHT * level_joints[NECK, None]]), dt
+        [posture] = model.posture_classifier.read(
+            poses.take(POSTURE_BONES, 1), [self._posture.name]
         )
+        self._posture.update(posture, ends[2:], dt)
+        taught = model.taught.read(pose, self._taught.name)
+        if taught[0] == UNKNOWN:
+            taught = model.cluster_names.read(cluster, own_pose[0])
+        travel = _TRAVEL_LIMBS_PER_M * level_joints[NECK, None]
+        self._taught.update(taught, np.concatenate([ends, travel]), dt)
 
         source, gesture = self._most_specific(), self._spotter.update(pose, dt)
         confidence = source.confidence if source.name == self._name else 0.0
@@ -103,42 +117,70 @@ class Labeller:
 
     def _start(self) -> None:
         times = self._settings.hold_time, self._settings.hold_time_by_name()
-        self._own, self._arms, self._posture = Held(*times), Held(*times), Held(*times)
+        self._taught, self._arms, self._posture = (Debouncer(*times) for _ in range(3))
         self._name, self._spotter = UNKNOWN, Spotter(self._model.gestures)
-
-    def _step(self, stamp: float) -> float:
-        if not math.isfinite(stamp):
-            raise ValueError(f"stamp must be a finite number of seconds, not {stamp}")
-        dt, self._stamp = stamp - self._stamp, stamp
-        # A slow driver's usual step is no break, but the same step among quick frames is.
-        longest, self._last_step = min(max(3 * self._last_step, _BREAK), _LONGEST_GAP), dt
-        if -_LONGEST_STEP_BACK < dt < longest:
-            return max(dt, 0.0)
-        self._start()  # What was held before a break says nothing now.
-        return 0.0
 
     def _read_arms(self, pose: Array) -> tuple[str, float]:
         held = ARM_POSES.get(self._arms.name, (None, None))
-        (left, left_chance), (right, right_chance) = self._model.arm_namer.read(
-            both_arms(pose), held
-        )
+        (left, left_p), (right, right_p) = self._model.arm_classifier.read(both_arms(pose), held)
         name = arm_pose(left, right)
-        return name, 0.0 if name == OCCLUDED else (left_chance or 1) * (right_chance or 1)
+        return name, 0.0 if name == OCCLUDED else (left_p or 1) * (right_p or 1)
 
     def _drop_fallen_hands(self, heights: list[float]) -> None:
         """A hand below its shoulder is not raised, and no hold time may say that it is."""
-        for state, (wrist, shoulder) in zip(
-            ARM_POSES.get(self._arms.name, ()), _SIDES, strict=False
-        ):
+        states = ARM_POSES.get(self._arms.name, ())
+        for state, (shoulder, _, wrist) in zip(states, LIMBS, strict=False):
             if state == RAISED and heights[wrist] < heights[shoulder]:
                 self._arms.drop()
 
-    def _most_specific(self) -> Held:
+    def _most_specific(self) -> "Debouncer":
         """Set the name. While a change is under way, no name is given that was only passed by."""
-        tiers = (self._own, self._arms, self._posture)
+        tiers = (self._taught, self._arms, self._posture)
         rank = next((rank for rank, held in enumerate(tiers) if held.name != UNKNOWN), 2)
         source = tiers[rank]
         if source.name != self._name:
             settled = all(held.is_settled for held in tiers[1 : rank + 1]) and source.is_settled
             self._name = source.name if settled else UNKNOWN
         return source
+
+
+class Debouncer:
+    """A name that changes only when another is held. It is not settled while it is giving way."""
+
+    def __init__(self, hold_time: float, hold_times: Mapping[str, float]) -> None:
+        self.name, self.confidence, self.is_settled = UNKNOWN, 0.0, False
+        self._hold_time = hold_time
+        self._hold_times = {OCCLUDED: hold_time + _GLITCH_S, **hold_times}
+        self._candidate, self._anchor = "", np.zeros(0)
+        self._candidate_for = self._absent_for = self._last_dt = 0.0
+        self._is_vacant = True
+
+    def drop(self) -> None:
+        """The name is plainly wrong. Nothing is settled until some reading has been held."""
+        self.name, self.confidence, self._is_vacant = UNKNOWN, 0.0, True
+
+    def update(self, reading: tuple[str, float], places: Array, dt: float) -> None:
+        """`places` (N, 3) must keep still for most names to count."""
+        name, confidence = reading
+        self._candidate_for += dt
+        self._absent_for += dt
+        if name != self._candidate or (name != self.name and self._has_moved(name, places)):
+            self._candidate, self._candidate_for, self._anchor = name, 0.0, places
+        is_held = self._candidate_for >= self._hold_times.get(name, self._hold_time) - 1e-3
+        self.is_settled = is_held or (name == self.name and not self._is_vacant)
+        if self.is_settled:
+            self.name, self.confidence = reading
+            self._absent_for, self._is_vacant = 0.0, False
+        else:
+            self.confidence = min(self.confidence, 1 - confidence)
+            # A slow driver's usual step is no lapse, but the same step among quick frames is.
+            if self._absent_for - min(dt, self._last_dt) > self._hold_time + _LAPSE_S:
+                self.name, self._is_vacant = UNKNOWN, False
+            # Waiting for a pose to be held is no reason to withhold what else is known.
+            self.is_settled = self.name == UNKNOWN and not self._is_vacant
+        self._last_dt = dt
+
+    def _has_moved(self, name: str, places: Array) -> bool:
+        if name in _NEED_NO_STILLNESS:
+            return False
+        return any(math.hypot(*step) > _STILL_LIMBS for step in (places - self._anchor).tolist())

@@ -1,49 +1,43 @@
 """The key-pose model: clusters found without labels, the shipped names, and what a user teaches."""
 
 import hashlib
+import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Array, Seed
 from ..body.bones import pose_directions
 from ..body.joints import mirrored
-from ..body.level import OPTICAL_UP, level_rotation, levelled
-from ..storage import SHIPPED_MODELS, Format, PathLike, nested, part
-from .cluster_names import ClusterNames, read_names_file
+from ..body.level import OPTICAL_UP, Z_UP, level_rotation, levelled
+from ..common.arrays import Array, Seed
+from ..common.storage import SHIPPED_MODELS, Format, PathLike, nested, part
+from .classifier import PoseClassifier
 from .clusters import (
+    ClusterNames,
     Clusters,
     OneLevelClusters,
     TwoLevelClusters,
     clusters_from_arrays,
     in_own_frame,
+    read_names_file,
 )
 from .examples import arm_examples, posture_examples
-from .gestures import Gestures, with_waving
-from .labeller import Labeller, LabellerSettings
-from .namer import Namer
+from .gestures import Gestures, path_of, with_waving
+from .labeller import Labeller, LabellerSettings, Recognisers
 from .names import RESERVED, UNKNOWN, check_name
-from .parts import TRUNK_AND_LEGS
+from .parts import POSTURE_BONES
 from .taught import TaughtPoses, held_pose
-from .waypoints import path_of
 
 _FORMAT = Format("key-pose model", version=1)
+_STORED_PARTS = "clusters", "cluster_names", "arm_namer", "posture_namer", "taught", "gestures"
 _MIN_FRAMES, _MAX_FRAMES = 30, 20_000
-_BATCH = 20_000
+_BATCH_POSES = 20_000
 _CELL_COUNTS = range(4, 101)  # Fewer cannot tell all directions apart.
 
 
-@dataclass(eq=False)
-class KeyPoses:
-    clusters: Clusters
-    cluster_names: ClusterNames
-    arm_namer: Namer
-    posture_namer: Namer
-    taught: TaughtPoses
-    gestures: Gestures
-
+class KeyPoses(Recognisers):
     @classmethod
     def fit(
         cls,
@@ -74,14 +68,16 @@ class KeyPoses:
         clusters: Clusters = (
             OneLevelClusters.fit(own, n_clusters, rng, title)
             if one_level
-            else TwoLevelClusters.fit(own, n_clusters, rng, title, n_cells)
+            else TwoLevelClusters.fit(own, n_clusters, n_cells, rng, title)
         )
         if learn_names:
             poses = pose_directions(np.concatenate([joints, mirrored(joints)]))
-            arm, posture = (Namer.fit(f(poses, rng), rng) for f in (arm_examples, posture_examples))
+            arm, posture = (
+                PoseClassifier.fit(f(poses, rng), rng) for f in (arm_examples, posture_examples)
+            )
         else:
             shipped = cls.load()
-            arm, posture = shipped.arm_namer, shipped.posture_namer
+            arm, posture = shipped.arm_classifier, shipped.posture_classifier
         unnamed = ClusterNames.unnamed(own, clusters.nearest(own), len(clusters))
         return cls(clusters, unnamed, arm, posture, TaughtPoses(), with_waving(Gestures()))
 
@@ -93,8 +89,8 @@ class KeyPoses:
             return cls(
                 clusters,
                 ClusterNames.from_arrays(part("cluster_names", arrays), len(clusters)),
-                Namer.from_arrays(part("arm_namer", arrays), 2),
-                Namer.from_arrays(part("posture_namer", arrays), len(TRUNK_AND_LEGS)),
+                PoseClassifier.from_arrays(part("arm_namer", arrays), 2),
+                PoseClassifier.from_arrays(part("posture_namer", arrays), len(POSTURE_BONES)),
                 TaughtPoses.from_arrays(part("taught", arrays)),
                 Gestures.from_arrays(part("gestures", arrays)),
             )
@@ -125,8 +121,8 @@ class KeyPoses:
         """The nearest cluster of each pose (T, 15, 3); -1 where a joint is missing."""
         own = in_own_frame(pose_directions(levelled(joints, up)))
         clusters, whole = np.full(len(own), -1), np.flatnonzero(_is_whole(own))
-        for start in range(0, len(whole), _BATCH):
-            batch = whole[start : start + _BATCH]
+        for start in range(0, len(whole), _BATCH_POSES):
+            batch = whole[start : start + _BATCH_POSES]
             clusters[batch] = self.clusters.nearest(own[batch])
         return clusters
 
@@ -149,16 +145,20 @@ class KeyPoses:
         check_name(name)
         level = levelled(joints, up)
         poses = [held_pose(take) for take in (level, mirrored(level))[: 1 + mirror]]
-        labeller = self.labeller((0, 0, 1), LabellerSettings(hold_time=0))
+        labeller = self.labeller(Z_UP, LabellerSettings(hold_time=0))
         label = labeller.update(0, level[np.isfinite(level).sum(axis=(1, 2)).argmax()])
         for pose in poses:
             self.taught = self.taught.with_take(name, pose)
         return sorted({label.name, label.arms} - {name, *RESERVED})
 
     def teach_gesture(
-        self, name: str, joints: ArrayLike, up: ArrayLike = OPTICAL_UP,
-        times: ArrayLike | None = None, mirror: bool = False,
-    ) -> None:  # fmt: skip
+        self,
+        name: str,
+        joints: ArrayLike,
+        up: ArrayLike = OPTICAL_UP,
+        times: ArrayLike | None = None,
+        mirror: bool = False,
+    ) -> None:
         """Add one example (T, 15, 3) of a movement. `times` is its seconds; None means 30 Hz."""
         check_name(name)
         level = levelled(joints, up)
@@ -179,7 +179,8 @@ class KeyPoses:
         self.taught, self.gestures = self.taught.without(name), self.gestures.without(name)
 
     def _to_arrays(self) -> dict[str, Array]:
-        parts = (nested(name, value.to_arrays()) for name, value in vars(self).items())
+        named = zip(_STORED_PARTS, vars(self).values(), strict=True)
+        parts = (nested(name, value.to_arrays()) for name, value in named)
         return {name: array for arrays in parts for name, array in arrays.items()}
 
 
@@ -204,3 +205,22 @@ def _training_joints(clips: Iterable[ArrayLike], up: ArrayLike, rng: np.random.G
     if poses[whole].std(axis=0).max() < 1e-3:
         raise ValueError("every frame shows the same pose; record some movement")
     return joints[rng.permutation(whole)[:_MAX_FRAMES]]
+
+
+def default_path() -> Path:
+    data = os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share"
+    return Path(data, "geodesic_pose_prior", "key_poses.npz")
+
+
+def save_keeping_old(model: KeyPoses, path: Path) -> str:
+    """Returns a sentence that says where both went."""
+    if path.resolve().parent == SHIPPED_MODELS.resolve():
+        raise ValueError(f"{path} is part of the package; use a model in a folder of your own")
+    if not path.exists():
+        model.save(path)
+        return f"Saved {path}"
+    old = KeyPoses.load(path)
+    backup = path.with_name(f"{path.stem}.{old.hash}.npz")
+    old.save(backup)
+    model.save(path)
+    return f"Saved {path}; the one before is {backup.name}"

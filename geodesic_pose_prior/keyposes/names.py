@@ -7,6 +7,7 @@ OCCLUDED = "occluded"
 NONE = "none"
 NO_DATA = "no_data"
 RESERVED = (UNKNOWN, OCCLUDED, NONE, NO_DATA)
+WAVING = "waving"
 
 # What one arm can do.
 RAISED, OUT, ACROSS, ON_HIP = "raised", "out", "across", "on_hip"

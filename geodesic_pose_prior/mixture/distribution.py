@@ -2,22 +2,24 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array
-from ..compiled import kernel
+from ..common.arrays import Array
+from ..common.jit import kernel
+from ..common.storage import checked
 from ..geometry import Manifold
 from ..geometry.product import as_product
-from ..storage import checked
-from .batches import batches
 
 Which = slice | Array
 
 _ALL = slice(None)
 _ROWS_PER_REGRESSION = 512
+_NEGLIGIBLE_NATS = 32  # Most terms are too small to change a sum.
+
+_NUMBERS_PER_BATCH, _MIN_BATCH = 50_000, 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,10 +68,8 @@ class Distribution(ABC):
         given = self.marginal(factors)
         rest = self.marginal(as_product(self.manifold).others(factors))
         parts = np.split(values, range(_ROWS_PER_REGRESSION, len(values), _ROWS_PER_REGRESSION))
-        return np.concatenate([
-            rest.manifold.mean(self._conditional_means(factors, part), given.responsibilities(part))
-            for part in parts
-        ])  # fmt: skip
+        means = ((self._conditional_means(factors, p), given.responsibilities(p)) for p in parts)
+        return np.concatenate([rest.manifold.mean(*weighted) for weighted in means])
 
     @property
     def log_weights(self) -> Array:
@@ -116,7 +116,7 @@ def checked_weights_and_means(
 
 @kernel
 def log_totals(logs: Array, log_weights: Array) -> Array:
-    """The log of each column's weighted sum, for `logs` (K, N)."""
+    """ln sum_k exp(logs_k + log_weights_k) for each column of `logs` (K, N)."""
     peaks, sums = np.full(logs.shape[1], -1e300), np.zeros(logs.shape[1])
     for k in range(len(logs)):
         for p in range(len(peaks)):
@@ -124,8 +124,27 @@ def log_totals(logs: Array, log_weights: Array) -> Array:
     for k in range(len(logs)):
         for p in range(len(peaks)):
             gap = logs[k, p] + log_weights[k] - peaks[p]
-            if gap > -32:  # Most terms are too small to change the sum.
+            if gap > -_NEGLIGIBLE_NATS:
                 sums[p] += math.exp(gap)
     for p in range(len(peaks)):
         peaks[p] += math.log(max(sums[p], 1.0))
     return peaks
+
+
+def batches(points: Array, rows: Array, numbers_each: int) -> Iterator[tuple[slice, Array]]:
+    """Each part of `rows`, with those points as columns. The caller makes `numbers_each` of one."""
+    # An odd multiple of 8 fills whole vectors, and keeps rows from sharing cache sets.
+    size = max(_NUMBERS_PER_BATCH // numbers_each, _MIN_BATCH) // 16 * 16 + 8
+    for start in range(0, len(rows), size):
+        part = slice(start, start + size)
+        yield part, _columns(points, rows[part])
+
+
+@kernel
+def _columns(points: Array, rows: Array) -> Array:
+    columns = np.empty((points.shape[1], len(rows)))
+    for index in range(len(rows)):
+        row = np.uint64(rows[index])  # Unsigned, which spares a test for counting from the end.
+        for axis in range(points.shape[1]):
+            columns[axis, index] = points[row, axis]
+    return columns

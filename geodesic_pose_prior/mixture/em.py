@@ -7,10 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
-from .claims import Claims
-from .distribution import Distribution
-from .moments import Family, Members, Moments, Tally
+from ..common.arrays import Array
+from ..geometry import Manifold
+from .distribution import Distribution, batches
+from .e_step import EStep
+from .moments import Family, Members, Moments
+
+_SEEDING_POINTS, _SEEDING_TRIALS = 3000, 4
 
 
 class Fit(NamedTuple):
@@ -31,44 +34,48 @@ class EM:
     tol: float
     on_sweep: Callable[[], object]
 
-    def around(self, centres: Array, nearest: Array) -> Moments:
+    def initialise(self, centres: Array, nearest: Array) -> Moments:
         """Of the points nearest each centre. A centre that has none gets a trace of the first."""
         groups = [np.flatnonzero(nearest == index) for index in range(len(centres))]
-        shares = [
+        responsibilities = [
             (g, np.ones(len(g))) if len(g) else (np.arange(1), np.array([1e-30])) for g in groups
         ]
-        return self._maximised(shares, centres, None)
+        return self._maximised(responsibilities, centres, None)
 
-    def keeping_size(self, moments: Moments, earlier: Moments | None = None) -> Fit:
+    def fit_fixed_size(self, moments: Moments, earlier: Moments | None = None) -> Fit:
         """Plain EM. `earlier` sums up other points, which count as well as these."""
         components = self._components(moments, moments.masses)
-        claims = Claims(self.points, components, moments.masses.copy())
+        e_step = EStep(self.points, components, moments.masses.copy())
         before = -np.inf
         for sweep in range(1, self.max_iter + 1):
-            score = self._log_likelihood(claims) / self._size
-            near, *shares = zip(*map(claims.responsibilities, range(len(components))), strict=True)
-            moments = self._maximised(list(zip(*shares, strict=True)), moments.means, earlier)
+            score = self._log_likelihood(e_step) / self._size
+            near, *responsibilities = zip(
+                *map(e_step.responsibilities, range(len(components))), strict=True
+            )
+            moments = self._maximised(
+                list(zip(*responsibilities, strict=True)), moments.means, earlier
+            )
             components = self._components(moments, moments.masses)
             self.on_sweep()
             converged, before = abs(score - before) < self.tol, score
             if converged or sweep == self.max_iter:
                 break
-            claims.revise(0, components, list(near), moments.masses)
+            e_step.revise(0, components, list(near), moments.masses)
         return Fit(components, moments, sweep, converged)
 
-    def choosing_size(self, moments: Moments) -> Fit:
+    def fit_by_message_length(self, moments: Moments) -> Fit:
         """Figueiredo and Jain (2002): converge, drop the lightest, keep the shortest message."""
-        support = self._worth * moments.masses
-        claims = Claims(self.points, self._components(moments, support), support)
+        support = self._points_per_weight * moments.masses
+        e_step = EStep(self.points, self._components(moments, support), support)
         shortest, best, sweeps, converged = np.inf, moments, 0, True
         while True:
             length = np.inf
             for _ in range(self.max_iter):
-                moments = self._componentwise_sweep(claims, moments)
+                moments = self._componentwise_sweep(e_step, moments)
                 sweeps += 1
                 self.on_sweep()
-                misfit = -self._log_likelihood(claims)
-                before, length = length, self._model_length(claims.support) + misfit
+                misfit = -self._log_likelihood(e_step)
+                before, length = length, self._model_length(e_step.support) + misfit
                 # Not only on convergence, by when a small but useful component may have starved.
                 if length < shortest:
                     shortest, best = length, moments.at(slice(None))
@@ -77,42 +84,50 @@ class EM:
             else:
                 converged = False
             # Fewer components fit no better, so past this point not even one could be shorter.
-            if len(claims.support) == 1 or misfit + self._model_length(np.ones(1)) > shortest:
+            if len(e_step.support) == 1 or misfit + self._model_length(np.ones(1)) > shortest:
                 return Fit(self._components(best, best.masses), best, sweeps, converged)
-            moments = _without(int(claims.support.argmin()), claims, moments)
+            moments = _without(int(e_step.support.argmin()), e_step, moments)
 
-    def _componentwise_sweep(self, claims: Claims, moments: Moments) -> Moments:
+    def _componentwise_sweep(self, e_step: EStep, moments: Moments) -> Moments:
         """Refit one component at a time, so that a starved one's points go to the others."""
         index = 0
-        while index < len(claims.support):
-            near, rows, shares = claims.responsibilities(index)
-            support = self._worth * (shares @ self.weights[rows]) - self._parameters / 2
-            if support <= 0 and len(claims.support) > 1:
-                moments = _without(index, claims, moments)
+        while index < len(e_step.support):
+            near, rows, responsibilities = e_step.responsibilities(index)
+            support = (
+                self._points_per_weight * (responsibilities @ self.weights[rows])
+                - self._parameters / 2
+            )
+            if support <= 0 and len(e_step.support) > 1:
+                moments = _without(index, e_step, moments)
                 continue
             which, supports = slice(index, index + 1), np.array([max(support, 1e-9)])
-            own = self._maximised([(rows, shares)], moments.means[which], None)
+            own = self._maximised([(rows, responsibilities)], moments.means[which], None)
             moments.put(which, own)
-            claims.revise(index, self._components(own, supports), [near], supports)
+            e_step.revise(index, self._components(own, supports), [near], supports)
             index += 1
         return moments
 
     def _maximised(
-        self, shares: Sequence[tuple[Array, Array]], starts: Array, earlier: Moments | None
+        self,
+        responsibilities: Sequence[tuple[Array, Array]],
+        starts: Array,
+        earlier: Moments | None,
     ) -> Moments:
         """From each component's rows and its responsibilities for them."""
-        members = [Members(rows, own * self.weights[rows]) for rows, own in shares]
-        masses = np.array([own.weights.sum() for own in members])
-        squares = np.array([(own * own) @ self._squares[rows] for rows, own in shares])
+        groups = [(rows, own * self.weights[rows]) for rows, own in responsibilities]
+        masses = np.array([weights.sum() for _, weights in groups])
+        squares = np.array([(own * own) @ self._squares[rows] for rows, own in responsibilities])
         if earlier is not None:
             masses, squares = masses + earlier.masses, squares + earlier.squares
-        return self.family.moments(self.points, members, Tally(masses, squares), starts, earlier)
+        return self.family.moments(self.points, Members(groups, masses, squares), starts, earlier)
 
     def _components(self, moments: Moments, support: Array) -> Distribution:
         return self.family.components(moments, support / support.sum())
 
-    def _log_likelihood(self, claims: Claims) -> float:
-        return self._worth * float(np.einsum("n,n", claims.log_likelihoods(), self.weights))
+    def _log_likelihood(self, e_step: EStep) -> float:
+        return self._points_per_weight * float(
+            np.einsum("n,n", e_step.log_likelihoods(), self.weights)
+        )
 
     def _model_length(self, support: Array) -> float:
         # A component costs at least nothing; the asymptotic formula forgets that for tiny N.
@@ -130,15 +145,45 @@ class EM:
         return self.weights * np.minimum(self.weights, 1)
 
     @cached_property
-    def _worth(self) -> float:
+    def _points_per_weight(self) -> float:
         """How many points a unit of weight stands for, so that tiny weights still count."""
         return float(self.weights.sum() / self._squares.sum())
 
     @cached_property
     def _size(self) -> float:
-        return self._worth * float(self.weights.sum())
+        return self._points_per_weight * float(self.weights.sum())
 
 
-def _without(index: int, claims: Claims, moments: Moments) -> Moments:
-    claims.remove(index)
+def _without(index: int, e_step: EStep, moments: Moments) -> Moments:
+    e_step.remove(index)
     return moments.at(np.arange(len(moments.masses)) != index)
+
+
+def seeds(
+    manifold: Manifold, points: Array, weights: Array, count: int, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """Greedy k-means++ along the manifold: the centres, and each point's nearest one."""
+    sample = rng.permutation(len(points))[: max(_SEEDING_POINTS, count)]
+    shares, groups = weights[sample] / weights[sample].sum(), manifold.unit_groups()
+    variances = np.bincount(groups, manifold.log(points[sample[0]], points[sample]).var(axis=0))
+    metric = 1 / np.maximum(variances[groups], 1e-100)
+
+    def squared_distances(centres: Array, rows: Array) -> Array:
+        result = np.empty((len(centres), len(rows)))
+        for part, columns in batches(points, rows, len(centres) * manifold.dim):
+            tangents = manifold.log_columns(points[centres], columns)
+            result[:, part] = metric @ np.square(tangents, out=tangents)
+        return result
+
+    centres = [rng.choice(sample, p=shares)]
+    gaps = squared_distances(np.array(centres), sample)[0]
+    while len(centres) < count:
+        # The best of a few draws, since a single draw often lands on an outlier.
+        odds = shares * (gaps + 1e-12)
+        draws = rng.choice(sample, size=_SEEDING_TRIALS, p=odds / odds.sum())
+        trials = np.minimum(gaps, squared_distances(draws, sample))
+        best = (trials @ shares).argmin()
+        centres.append(draws[best])
+        gaps = trials[best]
+    nearest = squared_distances(np.array(centres), np.arange(len(points))).argmin(axis=0)
+    return points[centres], nearest

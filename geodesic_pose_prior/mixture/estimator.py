@@ -13,21 +13,21 @@ from sklearn.base import BaseEstimator, DensityMixin
 from sklearn.exceptions import NotFittedError
 from tqdm import tqdm
 
-from ..arrays import Array, Seed
-from ..geometry import Manifold
-from ..geometry.description import description_of, manifold_from
+from ..common.arrays import Array, Seed
+from ..common.storage import Format, PathLike, checked, nested, part
+from ..geometry import Manifold, description_of, manifold_from
 from ..geometry.product import as_product
-from ..storage import Format, PathLike, checked, nested, part
-from .checks import checked_points, checked_weights, shaped_rows
 from .distribution import Distribution
-from .em import EM, Fit
+from .em import EM, Fit, seeds
 from .moments import Family, Moments
-from .seeding import seeds
 
 Self = TypeVar("Self", bound="Mixture")
 
 _FORMAT = Format("mixture", version=1)
-_SECONDS_BEFORE_PROGRESS = 2.0
+_QUIET_S = 2.0  # Before progress shows.
+
+_MAX_NUMBER = 1e50  # Its fourth power must not overflow.
+_ROWS_PER_CHECK = 1024
 
 
 class Mixture(DensityMixin, BaseEstimator, ABC):
@@ -70,15 +70,18 @@ class Mixture(DensityMixin, BaseEstimator, ABC):
         count, space = self._starting_size(len(points)), self._space(points, weights)
         with self._em(space, points, weights) as em:
             rng = np.random.default_rng(self.random_state)
-            start = em.around(*seeds(space, points, weights, count, rng))
+            start = em.initialise(*seeds(space, points, weights, count, rng))
             return self._keep(
-                em.keeping_size(start) if self.n_components else em.choosing_size(start)
+                em.fit_fixed_size(start) if self.n_components else em.fit_by_message_length(start)
             )
 
     def partial_fit(
-        self: Self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None,
+        self: Self,
+        X: ArrayLike,
+        y: None = None,
+        sample_weight: ArrayLike | None = None,
         decay: float = 1.0,
-    ) -> Self:  # fmt: skip
+    ) -> Self:
         """Add a batch to what was fitted before, whose weight is first multiplied by `decay`.
 
         The first batch is an ordinary `fit`, so it settles the number of components.
@@ -93,7 +96,7 @@ class Mixture(DensityMixin, BaseEstimator, ABC):
             masses=decay * moments.masses, squares=decay**2 * moments.squares
         )
         with self._em(self.components_.manifold, *self._weighted_points(X, sample_weight)) as em:
-            return self._keep(em.keeping_size(moments, earlier))
+            return self._keep(em.fit_fixed_size(moments, earlier))
 
     def predict(self, X: ArrayLike) -> Array:
         """The likeliest component of each point."""
@@ -153,12 +156,10 @@ class Mixture(DensityMixin, BaseEstimator, ABC):
         if not isinstance(self.random_state, int | np.integer):
             arguments["random_state"] = None
         components, moments = self._arrays(), self.moments_._asdict() if self.moments_ else {}
-        _FORMAT.write(path, {
-            "estimator": type(self).__name__,
-            "arguments": json.dumps(arguments, default=lambda array: array.tolist()),
-            "n_iter": self.n_iter_, "converged": self.converged_,
-            **components, **nested("moments", moments),
-        })  # fmt: skip
+        text = json.dumps(arguments, default=lambda array: array.tolist())
+        about = {"estimator": type(self).__name__, "arguments": text}
+        fit = {"n_iter": self.n_iter_, "converged": self.converged_}
+        _FORMAT.write(path, {**about, **fit, **components, **nested("moments", moments)})
 
     @classmethod
     def load(cls: type[Self], path: PathLike, manifold: Manifold | None = None) -> Self:
@@ -228,10 +229,8 @@ class Mixture(DensityMixin, BaseEstimator, ABC):
     def _em(self, space: Manifold, points: Array, weights: Array) -> Iterator[EM]:
         if self.max_iter < 1 or not self.tol >= 0:
             raise ValueError("max_iter must be at least 1, and tol at least 0")
-        with tqdm(
-            desc=self.progress, total=self.n_components and self.max_iter, unit=" sweeps",
-            disable=not self.progress, delay=_SECONDS_BEFORE_PROGRESS,
-        ) as bar:  # fmt: skip
+        title, total = self.progress, self.n_components and self.max_iter
+        with tqdm(None, title, total, unit=" sweeps", disable=not title, delay=_QUIET_S) as bar:
             yield EM(self._family(space), points, weights, self.max_iter, self.tol, bar.update)
             bar.total = bar.n
 
@@ -240,3 +239,57 @@ class Mixture(DensityMixin, BaseEstimator, ABC):
         self.moments_: Moments | None = fit.moments
         self.n_iter_, self.converged_ = fit.sweeps, fit.converged
         return self
+
+
+def shaped_rows(points: ArrayLike, manifold: Manifold) -> Array:
+    rows = np.asarray(points, float, order="C")
+    if rows.ndim != 2 or rows.shape[1] != manifold.ambient_dim or not len(rows):
+        raise ValueError(
+            f"{manifold} takes one or more rows of {manifold.ambient_dim} numbers, "
+            f"not shape {rows.shape}; reshape the points to (-1, {manifold.ambient_dim})"
+        )
+    return rows
+
+
+def checked_points(points: ArrayLike, manifold: Manifold) -> Array:
+    rows = shaped_rows(points, manifold)
+    for start in range(0, len(rows), _ROWS_PER_CHECK):
+        some = rows[start : start + _ROWS_PER_CHECK]
+        if not np.abs(some).max() < _MAX_NUMBER:
+            row = start + (np.abs(some) < _MAX_NUMBER).all(axis=1).argmin()
+            raise ValueError(
+                f"row {row} has NaN, infinity or a number beyond {_MAX_NUMBER}; "
+                "drop such rows, or fill in missing factors with a fitted mixture's impute"
+            )
+        if not (inside := manifold.contains(some)).all():
+            row = start + inside.argmin()
+            raise ValueError(f"row {row} is not on {manifold}; {manifold.remedy()}")
+    return rows
+
+
+def checked_weights(weights: ArrayLike | None, count: int) -> Array:
+    result = np.ones(count) if weights is None else np.asarray(weights, dtype=float)
+    if result.shape != (count,) or not (result.min() >= 0 and 1e-50 < result.max() < _MAX_NUMBER):
+        raise ValueError(
+            f"sample_weight needs one finite number for each of the {count} rows, "
+            "with none negative and not all zero"
+        )
+    return result
+
+
+def checked_mask(mask: ArrayLike | None, dim: int) -> Array:
+    result = np.ones((dim, dim), bool) if mask is None else np.asarray(mask, dtype=bool)
+    # Zeroing entries keeps a covariance positive only if what is left is whole blocks.
+    if result.shape != (dim, dim) or (result != result @ result.T).any():
+        raise ValueError(
+            f"covariance_mask must be ({dim}, {dim}) and true in whole blocks that do not overlap; "
+            "make one with Product.block_mask"
+        )
+    return result
+
+
+def checked_floor(floor: ArrayLike, dim: int) -> Array:
+    result = np.asarray(floor, dtype=float)
+    if result.shape not in ((), (dim,)) or not 0 <= result.min() <= result.max() < np.inf:
+        raise ValueError(f"reg_covar must be one number, or {dim} of them, with none negative")
+    return result

@@ -5,15 +5,13 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Array, Seed
+from ..common.arrays import Array, Seed
+from ..common.storage import checked
 from ..geometry import Manifold
 from ..geometry.flattened import flattened, origin_of
-from ..storage import checked
-from .checks import checked_floor, checked_mask
 from .components import Components
-from .estimator import Mixture
-from .gaussians import Gaussians
-from .shrinkage import RULES
+from .estimator import Mixture, checked_floor, checked_mask
+from .gaussians import SHRINKAGE_RULES, Gaussians
 from .von_mises import VonMisesComponents, VonMisesFishers
 
 _ORIGIN_SAMPLE = 10_000
@@ -65,11 +63,13 @@ class GeodesicMixture(Mixture):
         return self._fitted().to_arrays()["covariances"]
 
     def _family(self, space: Manifold) -> Gaussians:
-        if self.shrinkage not in RULES:
-            raise ValueError(f"shrinkage must be one of {list(RULES)}, not {self.shrinkage!r}")
+        if self.shrinkage not in SHRINKAGE_RULES:
+            raise ValueError(
+                f"shrinkage must be one of {list(SHRINKAGE_RULES)}, not {self.shrinkage!r}"
+            )
         mask = checked_mask(self.covariance_mask, space.dim)
         return Gaussians(
-            space, mask, checked_floor(self.reg_covar, space.dim), RULES[self.shrinkage]
+            space, mask, checked_floor(self.reg_covar, space.dim), SHRINKAGE_RULES[self.shrinkage]
         )
 
 

@@ -5,20 +5,14 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ..arrays import Array
+from ..common.arrays import Array
 from .distribution import Distribution
 
 
 class Members(NamedTuple):
-    """The rows that one component is responsible for, and how much each weighs there."""
+    """Each component's rows and their weights; its total weight, and the sum of their squares."""
 
-    rows: Array
-    weights: Array
-
-
-class Tally(NamedTuple):
-    """Each component's total weight, and the sum of squares that gives its effective size."""
-
+    groups: Sequence[tuple[Array, Array]]
     masses: Array
     squares: Array
 
@@ -48,9 +42,8 @@ class Family(Protocol):
         """Of one component."""
 
     def moments(
-        self, points: Array, members: Sequence[Members], tally: Tally, starts: Array,
-        earlier: Moments | None,
-    ) -> Moments:  # fmt: skip
+        self, points: Array, members: Members, starts: Array, earlier: Moments | None
+    ) -> Moments:
         """Of the members and any `earlier` points together. Means are sought from `starts`."""
 
     def components(self, moments: Moments, weights: Array) -> Distribution: ...

@@ -7,13 +7,12 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from ..arrays import Array
+from ..common.arrays import Array
+from ..common.storage import checked
 from ..geometry import Manifold, Sphere
 from ..geometry.product import as_product
-from ..storage import checked
-from .batches import batches
-from .distribution import Distribution, Which, checked_weights_and_means
-from .moments import Members, Moments, Tally
+from .distribution import Distribution, Which, batches, checked_weights_and_means
+from .moments import Members, Moments
 
 _MIN_VARIANCE = 1e-6
 
@@ -87,19 +86,24 @@ class VonMisesFishers:
         return int(_sizes(self.manifold).sum())
 
     def moments(
-        self, points: Array, members: Sequence[Members], tally: Tally, starts: Array,
-        earlier: Moments | None,
-    ) -> Moments:  # fmt: skip
+        self, points: Array, members: Members, starts: Array, earlier: Moments | None
+    ) -> Moments:
         sizes, sums = _sizes(self.manifold), np.zeros_like(starts)
-        for index, (rows, weights) in enumerate(members):
+        for index, (rows, weights) in enumerate(members.groups):
             for part, columns in batches(points, rows, points.shape[1]):
                 sums[index] += columns @ weights[part]
         if earlier is not None:
             sums += earlier.masses[:, None] * earlier.spreads.repeat(sizes, axis=1) * earlier.means
-        vectors = sums / tally.masses[:, None] + 1e-12 * starts  # Opposite points sum to zero.
+        vectors = sums / members.masses[:, None] + 1e-12 * starts  # Opposite points sum to zero.
         lengths = np.sqrt(np.add.reduceat(vectors**2, _starts(self.manifold), axis=1))
         means = vectors / lengths.repeat(sizes, axis=1)
-        return Moments(*tally, means, np.minimum(lengths, 1), np.zeros((len(means), 1)))
+        return Moments(
+            members.masses,
+            members.squares,
+            means,
+            np.minimum(lengths, 1),
+            np.zeros((len(means), 1)),
+        )
 
     def components(self, moments: Moments, weights: Array) -> VonMisesComponents:
         # The approximation of Banerjee, Dhillon, Ghosh and Sra (2005).

@@ -1,4 +1,4 @@
-"""Between clips, which hold one person, and the stream of captures that a driver sends."""
+"""Between clips, which hold one person, and a driver's stream; and the tracking of either."""
 
 import itertools
 from collections import defaultdict
@@ -9,19 +9,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 from tqdm import tqdm
 
-from ..arrays import Array
 from ..body.joints import TORSO, Skeleton
 from ..body.level import OPTICAL_UP, level_rotation
-from ..depth.frame import DepthFrame
-from ..depth.history import DepthHistory
-from ..depth.verification import verify
+from ..body.person import Person
+from ..common.arrays import Array
 from ..drivers import azure
-from ..drivers.capture import Capture
+from ..drivers.capture import Capture, Frame
+from ..pipeline import Pipeline
+from ..tracking.prior.pose_prior import PosePrior
 from .clip import Clip
 
-_VIEWING_DISTANCE = 3.0
-_BATCH = 1000
-_OPENING = 30
+_VIEWING_DISTANCE_M = 3.0
+_BATCH_FRAMES = 1000
+_OPENING_CAPTURES = 30
 
 
 def captures_of(clips: Sequence[Clip]) -> Iterator[Capture]:
@@ -41,36 +41,11 @@ def captures_of(clips: Sequence[Clip]) -> Iterator[Capture]:
 
 def opening(captures: Iterable[Capture]) -> list[Capture]:
     """The first few, among which a stream that has depth shows some."""
-    return list(itertools.islice(captures, _OPENING))
+    return list(itertools.islice(captures, _OPENING_CAPTURES))
 
 
 def without_bodies(captures: Iterable[Capture]) -> Iterator[Capture]:
     return (replace(own, bodies=None, is_depth_only=True) for own in captures if own.depth)
-
-
-def checked_skeletons(
-    captures: Iterable[Capture], up: ArrayLike
-) -> Iterator[tuple[float, list[Skeleton]]]:
-    """Each frame's stamp and skeletons, as the bridge would publish them."""
-    history, stream, said = DepthHistory[DepthFrame](), None, set[str]()
-    for capture in captures:
-        if capture.depth is not None:
-            history.add(capture.stamp, capture.depth, capture.depth.metres.nbytes)
-        if capture.is_depth_only and capture.depth is not None:
-            from ..detection.detector import Detector
-            from ..detection.stream import DetectorStream
-
-            stream = stream or DetectorStream(Detector(up))
-            skeletons = stream.update(capture.stamp, capture.depth)
-        elif capture.bodies is not None:
-            skeletons, refusals = azure.read_skeletons(capture.bodies)
-            for refusal in set(refusals) - said:
-                tqdm.write(f"warning: from {capture.stamp:.3f} s, {refusal}")
-                said.add(refusal)
-        else:
-            continue
-        depth = history.nearest(capture.stamp)
-        yield capture.stamp, [verify(s, depth) if depth else s for s in skeletons]
 
 
 def clips_by_id(frames: Iterable[tuple[float, int, Array]], up: ArrayLike) -> list[Clip]:
@@ -87,8 +62,11 @@ def clips_by_id(frames: Iterable[tuple[float, int, Array]], up: ArrayLike) -> li
 def _reports(
     clip: Clip, body: int, turn: Array, shift: Array
 ) -> Iterator[tuple[float, dict[int, Array]]]:
-    for start in range(0, len(clip.time), _BATCH):
-        stamps, joints = clip.time[start:][:_BATCH], clip.joints[start:][:_BATCH] @ turn + shift
+    for start in range(0, len(clip.time), _BATCH_FRAMES):
+        stamps, joints = (
+            clip.time[start:][:_BATCH_FRAMES],
+            clip.joints[start:][:_BATCH_FRAMES] @ turn + shift,
+        )
         absences = np.isnan(joints).all(axis=(1, 2))
         for stamp, rows, is_absent in zip(
             stamps.tolist(), azure.driver_markers(joints), absences, strict=True
@@ -102,4 +80,31 @@ def into_view(clip: Clip) -> tuple[Array, Array]:
     if clip.depth is not None or np.allclose(clip.up, OPTICAL_UP) or not len(torsos):
         return np.eye(3), np.zeros(3)
     turn = level_rotation(clip.up).T @ level_rotation(OPTICAL_UP)
-    return turn, (0, 0, _VIEWING_DISTANCE) - np.median(torsos @ turn, axis=0)
+    return turn, (0, 0, _VIEWING_DISTANCE_M) - np.median(torsos @ turn, axis=0)
+
+
+def track_clip(
+    clip: Clip, prior: PosePrior | None = None, progress: bool = False
+) -> Iterator[list[Person]]:
+    """Each frame's people, in the clip's own frame."""
+    pipeline = Pipeline(clip.up, prior=prior)
+    for frame, stamp in enumerate(tqdm(clip.time.tolist(), unit=" frames", disable=not progress)):
+        yield pipeline.track(stamp, [Skeleton(1, clip.joints[frame])], clip.depth_frame(frame))
+
+
+def track_frames(frames: Iterator[Frame], up: ArrayLike, prior: PosePrior | None) -> list[Clip]:
+    """One clip for each person, in the order of their arrival."""
+    pipeline = Pipeline(up, prior=prior)
+    rows = ((f.stamp, p.id, p.joints) for f in _read_ahead(frames) for p in pipeline.track(*f))
+    return clips_by_id(rows, up)
+
+
+def _read_ahead(frames: Iterator[Frame]) -> Iterator[Frame]:
+    """In batches, since reading and tracking by turns push each other out of the CPU's cache."""
+    batch = []
+    for frame in frames:
+        batch.append(frame)
+        if frame.depth or len(batch) == _BATCH_FRAMES:  # Images are too large to gather.
+            yield from batch
+            batch.clear()
+    yield from batch

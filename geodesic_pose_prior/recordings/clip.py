@@ -5,12 +5,12 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from ..arrays import Array
 from ..body.joints import as_joints
 from ..body.level import level_rotation
+from ..common.arrays import Array
+from ..common.storage import Format, PathLike
 from ..depth.camera import Camera
 from ..depth.frame import DepthFrame
-from ..storage import Format, PathLike
 
 _FORMAT = Format("clip", version=1, tag_optional=True)
 _DEPTH = "depth", "camera_matrix"

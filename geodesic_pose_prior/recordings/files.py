@@ -1,9 +1,11 @@
 """Every kind of recording behind one interface: as clips, or as a driver's captures."""
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from csv import Error as CsvError
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -11,23 +13,25 @@ from tqdm import tqdm
 
 from ..body.joints import TRUSTED
 from ..body.level import OPTICAL_UP
-from ..drivers.capture import Capture
-from ..storage import FileError
-from . import plausibility
-from .acclaim import read_amc
-from .azure_json import json_captures
-from .bvh import read_bvh
-from .captures import captures_of, checked_skeletons, clips_by_id
+from ..bridge.bridge import Bridge
+from ..common.storage import FileError, PathLike
+from ..drivers import azure
+from ..drivers.capture import Capture, Frame, frames_of
+from .captures import captures_of, clips_by_id, into_view, opening
 from .clip import Clip, longest
-from .csv_clips import read_csv, write_csv
-from .reading import AS_IT_IS, UNITS, Reading
+from .formats.azure_json import json_captures
+from .formats.csv import read_csv, write_csv
+from .formats.mocap import read_amc, read_bvh
+from .reading import AS_IT_IS, UNITS, Reading, check_metres, check_up, unit_of
 
 BAGS = (".bag", ".db3", ".mcap")
 WRITABLE = (".npz", ".csv", *BAGS)
 
+_PLAUSIBLE_FRAMES = 100  # Frames with somebody in them.
+
 
 def _bag_captures(path: Path, reading: Reading) -> Iterator[Capture]:
-    from .bag import bag_captures  # Slow to import.
+    from .formats.bag import bag_captures
 
     return bag_captures(path, reading)
 
@@ -35,7 +39,7 @@ def _bag_captures(path: Path, reading: Reading) -> Iterator[Capture]:
 def _bvh(path: Path, reading: Reading) -> tuple[Clip, bool]:
     clip = read_bvh(path, reading)
     if reading.unit is None:
-        unit = plausibility.unit_of(clip.joints)
+        unit = unit_of(clip.joints)
         tqdm.write(f"note: {path.name} states no unit; it shows an adult if that is {unit}")
         clip.joints *= UNITS[unit]
     return clip, False
@@ -43,10 +47,7 @@ def _bvh(path: Path, reading: Reading) -> tuple[Clip, bool]:
 
 # Formats of one person, whose readers also say whether the file states its `up`.
 _CLIPS: dict[str, Callable[[Path, Reading], tuple[Clip, bool]]] = {
-    ".npz": lambda path, reading: (
-        _retimed(Clip.load(path, reading.with_depth), reading.rate),
-        True,
-    ),
+    ".npz": lambda path, how: (_retimed(Clip.load(path, how.with_depth), how.rate), True),
     ".csv": read_csv,
     ".bvh": _bvh,
     ".amc": lambda path, reading: (read_amc(path, reading), False),
@@ -59,17 +60,27 @@ def is_stream(path: Path) -> bool:
     return (path / "metadata.yaml").is_file() or path.suffix.lower() in _STREAMS
 
 
-def read_clips(path: Path, reading: Reading = AS_IT_IS) -> list[Clip]:
+def read_clips(path: PathLike, reading: Reading = AS_IT_IS) -> list[Clip]:
     """One for each body that was reported, with NaN for joints that are not to be trusted."""
-    if not is_stream(path):
+    if not is_stream(path := Path(path)):
         return [_clip(path, reading)]
-    up = reading.up or OPTICAL_UP
-    frames = (
-        (stamp, own.id, np.where(own.confidence[:, None] < TRUSTED, np.nan, own.joints))
-        for stamp, skeletons in checked_skeletons(read_captures(path, reading), up)
-        for own in skeletons
+    bridge = Bridge(up := reading.up or OPTICAL_UP)
+    rows = (
+        (frame.stamp, body.id, np.where(body.confidence[:, None] < TRUSTED, np.nan, body.joints))
+        for frame in stream_frames(read_captures(path, reading))
+        for body in bridge.update(*frame).skeletons
     )
-    return checked_stream(clips_by_id(frames, up), path, reading)
+    return checked_stream(clips_by_id(rows, up), path, reading)
+
+
+def read_frames(path: PathLike, reading: Reading = AS_IT_IS) -> Iterator[Frame]:
+    """The arguments of `Pipeline.update`, just as `replay` would give the file to the nodes."""
+    return stream_frames(replay_source(Path(path), reading)())
+
+
+def stream_frames(captures: Iterable[Capture]) -> Iterator[Frame]:
+    """Whatever is left out is told once."""
+    return frames_of(captures, cache(lambda problem: tqdm.write(f"warning: {problem}")))
 
 
 def read_captures(path: Path, reading: Reading = AS_IT_IS) -> Iterator[Capture]:
@@ -86,8 +97,8 @@ def checked_stream(clips: list[Clip], path: Path, reading: Reading) -> list[Clip
         if not clips:
             raise ValueError("it shows nobody; are its joints in metres?")
         clip = longest(clips)
-        plausibility.check_metres(clip.joints)
-        plausibility.check_up(clip.joints, clip.up, reading.up is not None)
+        check_metres(clip.joints)
+        check_up(clip.joints, clip.up, reading.up is not None)
     return clips
 
 
@@ -101,11 +112,11 @@ def find_recordings(paths: Iterable[Path]) -> list[Path]:
     return files
 
 
-def write_clips(path: Path, clips: Sequence[Clip]) -> None:
+def write_clips(path: PathLike, clips: Sequence[Clip]) -> None:
     """By the path's ending. Only a bag holds more than one clip."""
-    suffix = path.suffix.lower()
+    suffix = (path := Path(path)).suffix.lower()
     if suffix in BAGS:
-        from .bag_writer import write_bag
+        from .formats.bag import write_bag
 
         return write_bag(path, captures_of(clips))
     [clip] = clips
@@ -122,8 +133,8 @@ def _clip(path: Path, reading: Reading) -> Clip:
         truth = None if clip.truth is None else scale * clip.truth
         up = clip.up if reading.up is None else np.array(reading.up)
         clip = replace(clip, joints=scale * clip.joints, truth=truth, up=up)
-        plausibility.check_metres(clip.joints)
-        plausibility.check_up(clip.joints, clip.up, states_up or reading.up is not None)
+        check_metres(clip.joints)
+        check_up(clip.joints, clip.up, states_up or reading.up is not None)
     return clip
 
 
@@ -150,3 +161,37 @@ def _blamed_on(path: Path) -> Iterator[None]:
         raise FileError(f"cannot read {path}: {error.strerror}") from error
     except (ValueError, CsvError) as error:
         raise FileError(f"cannot read {path}: {error}") from error
+
+
+def replay_source(path: Path, reading: Reading) -> Callable[[], Iterator[Capture]]:
+    """Gives the captures afresh at each call. A wrong unit or up is refused before the first."""
+    source = partial(read_captures, path, reading)
+    if not is_stream(path):
+        return source
+    sample = _first_plausible(path, reading)
+    if reading.up is None:
+        return source
+    if sample is None or any(own.depth for own in opening(source())):
+        tqdm.write("note: depth cannot be turned upright, so set the tracker's parameter up too")
+        return source
+    turn, shift = into_view(sample)
+    return lambda: (own.moved(turn, shift) for own in source())
+
+
+def _first_plausible(path: Path, reading: Reading) -> Clip | None:
+    """None if there are no bodies. Only a stream that is never plausible is read to its end."""
+    stream = itertools.takewhile(lambda own: not own.is_depth_only, read_captures(path, reading))
+    reports = (
+        (own.stamp, azure.read_skeletons(own.bodies, str) or []) for own in stream if own.bodies
+    )
+    refusal = None
+    while batch := list(itertools.islice(reports, _PLAUSIBLE_FRAMES)):
+        frames = ((stamp, own.id, own.joints) for stamp, skeletons in batch for own in skeletons)
+        clips = clips_by_id(frames, reading.up or OPTICAL_UP)
+        try:
+            return longest(checked_stream(clips, path, reading))
+        except FileError as error:
+            refusal = error  # They may get up later.
+    if refusal:
+        raise refusal
+    return None

@@ -1,15 +1,24 @@
-"""What a user can say of a file that the file itself does not."""
+"""What a user can say of a file that the file itself does not, and whether that can be so."""
 
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
+from ..body import joints as j
 from ..body.level import level_rotation
+from ..common.arrays import Array, unit
 
 UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254, "cmu": 0.0254 / 0.45}
 
 _MAX_TEXT_BYTES = 512 << 20
+
+# From shoulder to ankle, along the limbs.
+_ANYBODY_M, _AN_ADULT_M = (0.5, 2.0), (0.98, 1.7)
+_UPRIGHT_COSINE, _ALONG_COSINE = np.cos(np.radians(60)), np.cos(np.radians(30))
+_ROLLING_M = 0.35  # That the trunk of somebody lying can rise and fall.
 
 
 @dataclass(frozen=True)
@@ -48,3 +57,57 @@ def numbers(words: Iterable[str], line: int) -> list[float]:
         return list(map(float, words))
     except ValueError as error:
         raise ValueError(f"line {line}: {error}") from error
+
+
+def unit_of(joints: Array) -> str:
+    """The one unit in which this is an adult."""
+    size = _size(joints)
+    fitting = [
+        name for name, metres in UNITS.items() if _AN_ADULT_M[0] < size * metres < _AN_ADULT_M[1]
+    ]
+    if not fitting:
+        raise ValueError(f"a person's shoulder is {size:.3g} units from their ankle; give --unit")
+    return fitting[0]
+
+
+def check_metres(joints: Array) -> None:
+    size = _size(joints)
+    if size < _ANYBODY_M[0] or size > _ANYBODY_M[1]:
+        fitting = [
+            n for n, metres in UNITS.items() if _ANYBODY_M[0] < size * metres < _ANYBODY_M[1]
+        ]
+        raise ValueError(
+            f"its joints are not in metres: a shoulder is {size:.3g} from its ankle; "
+            f"give --unit {' or '.join(fitting) or 'with their unit'}"
+        )
+
+
+def check_up(joints: Array, up: Array, is_stated: bool) -> None:
+    """Somebody who is never upright may be lying. That is believed only of a stated `up`."""
+    spines = unit(joints[:, j.NECK] - joints[:, j.HIPS].mean(axis=1))
+    whole = np.isfinite(spines[:, 0])
+    spines, heights = spines[whole], joints[whole, j.TORSO] @ unit(up)
+    if not len(spines) or np.mean(spines @ unit(up) > _UPRIGHT_COSINE) > 0.05:
+        return
+    axis = unit(np.median(spines, axis=0))
+    is_steady = np.mean(spines @ axis > _ALONG_COSINE) > 0.8
+    is_impossible = axis @ unit(up) < -_UPRIGHT_COSINE or np.ptp(heights) > _ROLLING_M
+    if is_steady and (is_impossible or not is_stated):
+        raise ValueError(
+            f"the person is never upright with up = {_spelled(up)}; "
+            f"give --up {_spelled(np.rint(axis))}"
+            + ("" if is_stated else f", or --up {_spelled(up)} if they are lying down")
+        )
+
+
+def _spelled(vector: Array) -> str:
+    return " ".join(f"{number + 0:g}" for number in vector)
+
+
+def _size(joints: Array) -> float:
+    """NaN if no frame shows it. Unseen legs count as typical for the trunk."""
+    lengths = np.linalg.norm(np.diff(joints[:, [j.LEFT_SHOULDER, *j.LEFT_LEG]], axis=1), axis=2)
+    for sizes in (lengths.sum(axis=1), 2.75 * lengths[:, 0]):
+        if (sizes > 0).any():
+            return float(np.median(sizes[sizes > 0]))
+    return np.nan

@@ -1,12 +1,12 @@
 """The three nodes, and one-call decoders for their topics. The only package that imports ROS."""
 
-from ..lazy import exporter
+from ..common import lazy_exports
 
 _MODULES = {
-    "decode_key_poses": "labels",
-    "decode_people": "clouds",
-    "decode_pose": "poses",
-    "decode_skeletons": "clouds",
+    "decode_key_poses": "messages.labels",
+    "decode_people": "messages.clouds",
+    "decode_pose": "messages.poses",
+    "decode_skeletons": "messages.clouds",
 }
 __all__ = list(_MODULES)
-__getattr__ = exporter(__name__, _MODULES)
+__getattr__ = lazy_exports(__name__, _MODULES)

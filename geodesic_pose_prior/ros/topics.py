@@ -1,13 +1,15 @@
-"""Publishing only what somebody wants, and subscribing in the way that a publisher needs."""
+"""Publishing only what somebody wants, subscribing as a publisher needs, and ROS time."""
 
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from builtin_interfaces.msg import Time
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.timer import Timer
+from std_msgs.msg import Header
 
 # A few frames ride out a hiccup; a longer backlog is dropped, oldest first.
 INPUT_QUEUE = 5
@@ -39,10 +41,8 @@ class DriverInput:
     def __init__(
         self, node: Node, kind: type, topic: str, callback: Callable[[Any], None], raw: bool = False
     ) -> None:
-        self._node, self._connect = (
-            node,
-            partial(node.create_subscription, kind, topic, callback, raw=raw),
-        )
+        self._node = node
+        self._connect = partial(node.create_subscription, kind, topic, callback, raw=raw)
         self._subscribe(ReliabilityPolicy.RELIABLE)
         self.name: str = self._subscription.topic_name
         self.has_publisher = False
@@ -68,3 +68,12 @@ class DriverInput:
 def every(node: Node, seconds: float, callback: Callable[[], None]) -> Timer:
     """A timer on the steady clock, which runs on while simulated time stands still."""
     return node.create_timer(seconds, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+
+def now(node: Node) -> float:
+    return float(node.get_clock().now().nanoseconds * 1e-9)
+
+
+def header_at(seconds: float, frame: str = "") -> Header:
+    sec, nanosec = divmod(round(min(max(seconds, 0), 2**31 - 1) * 1e9), 10**9)
+    return Header(stamp=Time(sec=sec, nanosec=nanosec), frame_id=frame)

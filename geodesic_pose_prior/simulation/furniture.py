@@ -8,16 +8,16 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
-from ..arrays import Array, unit
-from ..body.bones import turns
-from .solids import balls, blocks, moved, rods, tagged
+from ..body.level import turns
+from ..common.arrays import Array, unit
+from .rendering import ABOUT, FORM, balls, blocks, moved, rods, tagged
 
 _CORNERS = np.array([(1, 1, 0), (1, -1, 0), (-1, 1, 0), (-1, -1, 0)])
 _UP = np.array([0.0, 0, 1])
 
 
 def random_piece(rng: Generator) -> Array:
-    makers, odds = zip(*_PIECES.items(), strict=True)
+    makers, odds = zip(*_PIECE_ODDS.items(), strict=True)
     return makers[rng.choice(len(makers), p=np.divide(odds, sum(odds)))](rng)
 
 
@@ -51,12 +51,13 @@ def chair(rng: Generator, height: float | None = None) -> Array:
 def sofa(rng: Generator, height: float | None = None) -> Array:
     height, width = height or rng.uniform(0.35, 0.48), rng.uniform(0.35, 1.1)
     back, shape = rng.uniform(0.35, 0.5), blocks if rng.random() < 0.6 else balls
-    return np.concatenate([
+    parts = [
         blocks((0, 0, height / 2), (0.3, width, height / 2)),
         blocks((-0.38, 0, back), (0.12, width, back)),
         shape([(-0.05, y * (width + 0.08), 0.33) for y in (-1, 1)], (0.4, 0.11, 0.33)),
         _heap(rng, rng.integers(3), (-0.15, 0, height + 0.12), (0.05, width / 2, 0.03), 0.25),
-    ])  # fmt: skip
+    ]
+    return np.concatenate(parts)
 
 
 def table(rng: Generator) -> Array:
@@ -90,22 +91,19 @@ def _cabinet(rng: Generator) -> Array:
 def _shelves(rng: Generator) -> Array:
     depth, width, height = rng.uniform((0.12, 0.25, 0.9), (0.25, 0.8, 2.1))
     levels = np.arange(0.05, height, rng.uniform(0.28, 0.45))
-    return np.concatenate([
-        blocks(np.outer(levels, _UP), (depth, width, 0.012)),
-        blocks([(0, y, height / 2) for y in (-width, width)], (depth, 0.012, height / 2)),
-        _heap(rng, rng.integers(4, 14), height / 2 * _UP, (0.03, width / 2, height / 4), 0.18),
-    ])  # fmt: skip
+    boards = blocks(np.outer(levels, _UP), (depth, width, 0.012))
+    sides = blocks([(0, y, height / 2) for y in (-width, width)], (depth, 0.012, height / 2))
+    things = _heap(rng, rng.integers(4, 14), height / 2 * _UP, (0.03, width / 2, height / 4), 0.18)
+    return np.concatenate([boards, sides, things])
 
 
 def _plant(rng: Generator) -> Array:
     height, count = rng.uniform(0.5, 1.7), rng.integers(6, 22)
     tips = height * _UP + rng.normal(0, rng.uniform(0.12, 0.3), (count, 3))
     frames = Rotation.from_quat(rng.normal(size=(count, 4))).as_matrix()
-    return np.concatenate([
-        rods(0 * _UP, 0.35 * _UP, 0.13, 0.19),
-        rods(0.3 * _UP, tips[:5], 0.025, 0.012),
-        balls(tips, rng.uniform((0.08, 0.03, 0.005), (0.3, 0.12, 0.04), (count, 3)), frames),
-    ])  # fmt: skip
+    pot, stems = rods(0 * _UP, 0.35 * _UP, 0.13, 0.19), rods(0.3 * _UP, tips[:5], 0.025, 0.012)
+    leaves = balls(tips, rng.uniform((0.08, 0.03, 0.005), (0.3, 0.12, 0.04), (count, 3)), frames)
+    return np.concatenate([pot, stems, leaves])
 
 
 def _stand(rng: Generator) -> Array:
@@ -157,7 +155,7 @@ def _heap(
     )
     frames = Rotation.from_rotvec(tilts).as_matrix() if count else None
     things = balls(places, rng.uniform(0.025, largest, (count, 3)), frames)
-    things[:, 4, 0] = rng.integers(3, size=count)
+    things[:, ABOUT, FORM] = rng.integers(3, size=count)
     return tagged(things, rng.choice([1, 1, 1, 1, 1, -1], count))
 
 
@@ -165,7 +163,7 @@ def placed(piece: Array, x: float, y: float, heading: float) -> Array:
     return moved(piece, turns(heading).T, (x, y, 0))
 
 
-_PIECES: dict[Callable[[Generator], Array], float] = {
+_PIECE_ODDS: dict[Callable[[Generator], Array], float] = {
     chair: 5, table: 4, sofa: 1, _cabinet: 3, _shelves: 1.5, _plant: 1.5, _stand: 1.5, _column: 1.5,
     _pile: 2, _frame: 1, _curtain: 0.6,
 }  # fmt: skip

@@ -1,18 +1,19 @@
-"""A simulated Azure Kinect with body tracking."""
+"""A simulated Azure Kinect with body tracking, and what that does to a true skeleton."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
 
+from ..body import joints as j
 from ..body.joints import TORSO
+from ..common.arrays import Array, unit
 from ..depth.camera import Camera
 from ..depth.frame import DepthFrame
 from ..drivers import azure
 from ..drivers.capture import Capture
-from .faults import Faults, FaultyReporter
-from .rendering import Renderer
-from .scene import DEMO_SCENE, Scene
+from .scene import DEMO_SCENE, Renderer, Scene
 
 # A real unit's calibration in NFOV_UNBINNED mode.
 SHAPE = (576, 640)
@@ -21,8 +22,64 @@ CAMERA = Camera(
     [0.582516, 0.006136, -0.000129, -0.000021, -0.001319, 0.925613, 0.125690, -0.006530],
 )
 
-_NOISE_PER_METRE = 0.0012
+_NOISE_SHARE = 0.0012
 _HOLE_SHARE = 0.004
+
+
+@dataclass(frozen=True)
+class Faults:
+    """Deviations in metres, and rates in events a second."""
+
+    jitter: float = 0.008
+    guess_deviation: float = 0.15
+    glitch_rate: float = 0.5
+    swap_rate: float = 0.2
+
+
+class FaultyReporter:
+    """Reports one person, frame after frame."""
+
+    def __init__(self, faults: Faults, rng: np.random.Generator) -> None:
+        self._faults, self._rng = faults, rng
+        self._time = -np.inf
+        self._guess_errors = np.zeros((15, 3))
+        self._glitch, self._glitch_end = np.zeros((15, 3)), -np.inf
+        self._order, self._swap_end = np.arange(15), -np.inf
+
+    def report(self, time: float, truth: Array, hidden: Array) -> Array:
+        rng, faults = self._rng, self._faults
+        elapsed, self._time = time - self._time, time
+        # A guess wanders slowly, so no filter can tell it from real movement.
+        memory = np.exp(-elapsed / 0.7)
+        self._guess_errors *= memory
+        self._guess_errors += rng.normal(
+            0, faults.guess_deviation * np.sqrt(1 - memory**2), (15, 3)
+        )
+        if np.isfinite(elapsed) and time > max(self._glitch_end, self._swap_end):
+            self._maybe_start_fault(time, elapsed)
+
+        joints = truth + rng.normal(0, faults.jitter, (15, 3))
+        guessed = j.LIMBS[:, 1:][hidden[j.LIMBS[:, 1:]]]
+        joints[guessed] += self._guess_errors[guessed]
+        if time < self._glitch_end:
+            joints += self._glitch
+        if time < self._swap_end:
+            joints = joints[self._order]
+        return j.with_neck_and_torso(joints)
+
+    def _maybe_start_fault(self, time: float, elapsed: float) -> None:
+        rng = self._rng
+        if rng.random() < self._faults.glitch_rate * elapsed:
+            _, parent, end = rng.choice(j.LIMBS)
+            self._glitch = np.zeros((15, 3))
+            self._glitch[end] = unit(rng.normal(size=3)) * rng.uniform(0.15, 0.5)
+            self._glitch[parent] = self._glitch[end] * rng.uniform(0, 0.7)
+            self._glitch_end = time + rng.uniform(0.03, 0.25)
+        elif rng.random() < self._faults.swap_rate * elapsed:
+            swapped = j.LIMBS[rng.choice([0, 2]) :].ravel()
+            self._order = np.arange(15)
+            self._order[swapped] = j.OTHER_SIDE[swapped]
+            self._swap_end = time + rng.uniform(0.06, 0.5)
 
 
 class SimulatedKinect:
@@ -40,7 +97,7 @@ class SimulatedKinect:
         self._renderer = Renderer(scene, CAMERA, SHAPE)
         # Drawn once, since fresh noise would cost more than all the rest of a frame.
         rng, count = np.random.default_rng(seed), 2 * SHAPE[0] * SHAPE[1]
-        self._noise = rng.normal(1, _NOISE_PER_METRE, count).astype(np.float32)
+        self._noise = rng.normal(1, _NOISE_SHARE, count).astype(np.float32)
         self._noise[rng.random(count) < _HOLE_SHARE] = 0
 
     def captures(self, rate: float = 30.0) -> Iterator[Capture]:
@@ -64,18 +121,13 @@ class SimulatedKinect:
                 )
                 hidden = ~(readings > joints[:, 2] - 0.1)
                 if not hidden[TORSO]:
-                    reported = reporters[body - 1].report(time, joints, hidden)
-                    bodies[body] = azure.driver_markers(reported)
+                    faulty = reporters[body - 1].report(time, joints, hidden)
+                    bodies[body] = azure.driver_markers(faulty)
             clean = reduce(np.minimum, alone.values(), room)
             noise = self._noise[rng.integers(clean.size) :][: clean.size].reshape(SHAPE)
             depth = DepthFrame(clean * noise, CAMERA.matrix, CAMERA.distortion)
-            yield Capture(
-                time,
-                bodies if self._tracks_bodies else None,
-                depth,
-                truth=truth,
-                is_depth_only=not self._tracks_bodies,
-            )
+            reported = bodies if self._tracks_bodies else None
+            yield Capture(time, reported, depth, truth=truth, is_depth_only=reported is None)
 
 
 def still_image() -> DepthFrame:

@@ -1,18 +1,69 @@
-"""Depth images of solids, by casting one ray a pixel."""
+"""Balls, blocks and rods, of which bodies and furniture are made, and their depth images.
+
+A solid is five rows: its centre, its three half axes, and then its shape, taper and tag. The tag's
+size says whose it is, and a negative one is too dark for a depth camera to see well.
+"""
 
 import math
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ..arrays import Array
-from ..compiled import kernel
+from ..common.arrays import Array, crossed
+from ..common.jit import kernel
 from ..depth.camera import Camera
-from .flesh import flesh
-from .scene import Scene
-from .solids import BALL, BLOCK, blocks, moved
 
-_CORNERS = np.array(list(np.ndindex(2, 2, 2))) * 2.0 - 1
-_NOTHING = 100.0  # Metres.
+ABOUT, (FORM, _TAPER, _TAG) = 4, range(3)  # The last row, and its columns.
+BALL, BLOCK, ROD = range(3)
+THING = 1  # The tag of whatever is not a person.
+
+_ASKEW = np.array([0.31, 0.59, 0.75])  # No rod runs this way.
+
+_CUBE_CORNERS = np.array(list(np.ndindex(2, 2, 2))) * 2.0 - 1
+_NOTHING_M = 100.0  # Metres.
+
+
+def balls(centres: ArrayLike, radii: ArrayLike, frames: ArrayLike | None = None) -> Array:
+    """Ellipsoids, with `radii` (..., 3) along the rows of `frames`."""
+    return _solids(BALL, centres, radii, frames)
+
+
+def blocks(centres: ArrayLike, halves: ArrayLike, frames: ArrayLike | None = None) -> Array:
+    return _solids(BLOCK, centres, halves, frames)
+
+
+def rods(starts: ArrayLike, ends: ArrayLike, first: ArrayLike, last: ArrayLike) -> Array:
+    """Cones that are cut off at both ends, where their radii are `first` and `last`."""
+    starts, ends = np.broadcast_arrays(np.atleast_2d(starts), np.atleast_2d(ends))
+    halves, radii = (ends - starts) / 2 + 1e-6, np.add(first, last) / 2
+    across = crossed(halves, _ASKEW)
+    sides = np.stack([across, crossed(halves, across)], axis=1)
+    sides *= np.reshape(radii, (-1, 1, 1)) / np.linalg.norm(sides, axis=2, keepdims=True)
+    solids = _solids(ROD, starts + halves, 1, np.concatenate([sides, halves[:, None]], axis=1))
+    solids[:, ABOUT, _TAPER] = np.divide(last, radii) - 1
+    return solids
+
+
+def moved(solids: Array, rotation: Array, shift: ArrayLike = 0) -> Array:
+    """With each point p at `p @ rotation + shift`."""
+    result = solids.copy()
+    result[:, :ABOUT] = solids[:, :ABOUT] @ rotation
+    result[:, 0] += shift
+    return result
+
+
+def tagged(solids: Array, tag: ArrayLike) -> Array:
+    """Multiplies the tags, in place."""
+    solids[:, ABOUT, _TAG] *= tag
+    return solids
+
+
+def _solids(shape: int, centres: ArrayLike, sizes: ArrayLike, frames: ArrayLike | None) -> Array:
+    centres = np.atleast_2d(centres)
+    solids = np.empty((len(centres), 5, 3))
+    solids[:, 0], solids[:, ABOUT] = centres, (shape, 0, THING)
+    solids[:, 1:ABOUT] = np.asarray(sizes)[..., None] * (np.eye(3) if frames is None else frames)
+    return solids
 
 
 class Canvas:
@@ -24,44 +75,37 @@ class Canvas:
     def drawn(self, solids: Array, behind: Array | None = None) -> tuple[Array, Array]:
         """The depth, in front of any that is given, and each pixel's tag."""
         size = self._rays.shape[1::-1]
-        depth = np.full(size[::-1], _NOTHING, np.float32) if behind is None else behind.copy()
+        depth = np.full(size[::-1], _NOTHING_M, np.float32) if behind is None else behind.copy()
         tags = np.zeros(depth.shape, np.int8)
-        widths = 1 + np.abs(solids[:, 4, 1, None, None]) * (1, 1, 0)
-        corners = solids[:, :1] + (_CORNERS * widths) @ solids[:, 1:4]
+        widths = 1 + np.abs(solids[:, ABOUT, _TAPER, None, None]) * (1, 1, 0)
+        corners = solids[:, :1] + (_CUBE_CORNERS * widths) @ solids[:, 1:ABOUT]
         ahead = corners[..., 2].max(axis=1) > 0
         solids, pixels = solids[ahead], self._camera.project(corners[ahead])
         lows = np.nan_to_num(pixels.min(axis=1), nan=0).clip(0, size).astype(int)
         highs = np.nan_to_num(pixels.max(axis=1) + 2, nan=max(size)).clip(0, size).astype(int)
-        _draw(depth, tags, self._rays, solids, np.linalg.inv(solids[:, 1:4]), lows, highs)
+        _draw(
+            depth,
+            tags,
+            self._rays,
+            solids,
+            np.linalg.inv(solids[:, 1:ABOUT]),
+            np.hstack([lows, highs]),
+        )
         return depth, tags
-
-
-class Renderer:
-    """A scripted scene, whose room is drawn once."""
-
-    def __init__(self, scene: Scene, camera: Camera, shape: tuple[int, int]) -> None:
-        self._canvas = Canvas(camera, shape)
-        lows, highs = np.swapaxes([scene.room, *scene.furniture], 0, 1)
-        boxes = blocks((lows + highs) / 2 - scene.camera_position, (highs - lows) / 2)
-        self.empty_room, _ = self._canvas.drawn(moved(boxes, scene.camera_axes.T))
-
-    def with_body(self, depth: Array, joints: Array) -> Array:
-        """A copy of `depth` with a body drawn in. `joints` are in the optical frame."""
-        return self._canvas.drawn(flesh(joints), depth)[0]
 
 
 @kernel
 def _draw(
-    depth: Array, tags: Array, rays: Array, solids: Array, inverses: Array, lows: Array,
-    highs: Array,
-) -> None:  # fmt: skip
-    """In a solid's own frame it has unit size, and the camera is at `eye`."""
+    depth: Array, tags: Array, rays: Array, solids: Array, inverses: Array, boxes: Array
+) -> None:
+    """z = the least t at which eye + t ray meets a solid, in the frame where that has unit size."""
     for index in range(len(solids)):
-        (shape, taper, tag), (cx, cy, cz) = solids[index, 4], solids[index, 0]
+        (shape, taper, tag), (cx, cy, cz) = solids[index, ABOUT], solids[index, 0]
         (a, b, c), (d, e, f), (g, h, i) = inverses[index, 0], inverses[index, 1], inverses[index, 2]
         eye = -cx * a - cy * d - cz * g, -cx * b - cy * e - cz * h, -cx * c - cy * f - cz * i
-        for row in range(lows[index, 1], highs[index, 1]):
-            for column in range(lows[index, 0], highs[index, 0]):
+        left, top, right, bottom = boxes[index]
+        for row in range(top, bottom):
+            for column in range(left, right):
                 x, y = rays[row, column, 0], rays[row, column, 1]
                 ray = x * a + y * d + g, x * b + y * e + h, x * c + y * f + i
                 enter, leave = _crossings(shape, taper, eye, ray)
@@ -75,6 +119,7 @@ _Vector = tuple[float, float, float]
 
 @kernel
 def _crossings(shape: float, taper: float, eye: _Vector, ray: _Vector) -> tuple[float, float]:
+    """The t at which eye + t ray enters and leaves |p| = 1, max |p_i| = 1, or a cut cone."""
     (ex, ey, ez), (x, y, z) = eye, ray
     if shape == BALL:
         return _roots(
@@ -94,13 +139,15 @@ def _crossings(shape: float, taper: float, eye: _Vector, ray: _Vector) -> tuple[
 
 @kernel
 def _slab(start: float, rate: float) -> tuple[float, float]:
+    """Where |start + t rate| = 1."""
     inverse = 1 / (rate + 1e-12)
     return -start * inverse - abs(inverse), -start * inverse + abs(inverse)
 
 
 @kernel
 def _roots(a: float, half_b: float, c: float) -> tuple[float, float]:
+    """Of a t^2 + b t + c; an empty interval if there are none."""
     room = half_b * half_b - a * c
     if room < 0:
-        return _NOTHING, -_NOTHING
+        return _NOTHING_M, -_NOTHING_M
     return (-half_b - math.sqrt(room)) / a, (-half_b + math.sqrt(room)) / a

@@ -5,22 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from ..arrays import Array
-from ..body import bones
 from ..body import joints as j
-from ..body.level import OPTICAL_UP, level_rotation
+from ..body.level import OPTICAL_UP, level_rotation, turns
+from ..common.arrays import Array
 from ..depth.camera import Camera, pinhole
 from ..depth.frame import DepthFrame
 from . import furniture
-from .flesh import Build, flesh
-from .poses import Poses
-from .rendering import Canvas
-from .sensor import Sensor
-from .solids import THING, blocks, moved, tagged
+from .bodies import Build, Poses, flesh
+from .rendering import THING, Canvas, blocks, moved, tagged
+from .sensor import DepthNoise
 
-SHAPE = (240, 320)
+SHOT_SHAPE = (240, 320)
 
-_FOCALS = (190.0, 230.0, 255.0, 265.0, 285.0, 285.0)
+_FOCALS_PX = (190.0, 230.0, 255.0, 265.0, 285.0, 285.0)
 _PIECES_IN_STOCK = 300
 _FIRST_PERSON = THING + 1
 
@@ -48,24 +45,24 @@ class _Viewpoint:
 
     def sees(self, points: Array) -> bool:
         pixels = self.camera.project(self.to_optical(points))
-        return bool(((pixels > 0) & (pixels < SHAPE[::-1])).all())
+        return bool(((pixels > 0) & (pixels < SHOT_SHAPE[::-1])).all())
 
     def spot(self, distance: float, rng: np.random.Generator) -> Array:
-        sideways = rng.uniform(-0.55, 0.55) * SHAPE[1] / self.camera.matrix[0, 0]
+        sideways = rng.uniform(-0.55, 0.55) * SHOT_SHAPE[1] / self.camera.matrix[0, 0]
         return np.array([distance, distance * sideways, 0])
 
 
 class Rooms:
     def __init__(self, poses: Poses, rng: np.random.Generator) -> None:
-        self._poses, self._rng, self._sensor = poses, rng, Sensor(rng)
+        self._poses, self._rng, self._noise = poses, rng, DepthNoise(rng)
         self._stock = [furniture.random_piece(rng) for _ in range(_PIECES_IN_STOCK)]
         self._canvases: dict[bytes, Canvas] = {}
 
     def shot(self, count: int, distances: tuple[float, float] = (0.9, 6.3)) -> Shot:
         """With up to `count` people, as many as could be placed in view."""
         rng = self._rng
-        focal, pitch = rng.choice(_FOCALS), np.radians(rng.triangular(-10, 5, 45))
-        matrix = pinhole(focal, focal, SHAPE[1] / 2, SHAPE[0] / 2)
+        focal, pitch = rng.choice(_FOCALS_PX), np.radians(rng.triangular(-10, 5, 45))
+        matrix = pinhole(focal, focal, SHOT_SHAPE[1] / 2, SHOT_SHAPE[0] / 2)
         tilt = Rotation.from_euler("xz", (pitch, rng.normal(0, 0.05))).as_matrix()
         height = np.clip(rng.uniform(0.4, 1.7) + 1.8 * pitch * rng.random() ** 0.5, 0.5, 2.6)
         viewpoint = _Viewpoint(Camera(matrix), height, tilt @ level_rotation(OPTICAL_UP).T)
@@ -103,7 +100,7 @@ class Rooms:
             spot = viewpoint.spot(rng.uniform(*distances), rng)
             if people and rng.random() < 0.3:  # People keep company.
                 spot = (people[-1][j.TORSO] + rng.normal(0, 0.7, 3)) * (1, 1, 0)
-            turn = bones.turns(heading).T
+            turn = turns(heading).T
             joints = pose @ turn + spot
             if viewpoint.sees(joints[needed]) and spot[0] > 0.8 and _is_clear(spot, 0.35, people):
                 break
@@ -123,7 +120,7 @@ class Rooms:
         """Walls, at times just behind somebody, and furniture that keeps out of people's way."""
         rng = self._rng
         heading = rng.normal(0, 0.1) if rng.random() < 0.4 else rng.uniform(-0.8, 0.8)
-        turn = bones.turns(heading)
+        turn = turns(heading)
         inside = (
             np.vstack(
                 [(0, 0, 0), *people]
@@ -157,9 +154,9 @@ class Rooms:
     def _seen(self, viewpoint: _Viewpoint, solids: list[Array]) -> tuple[Array, Array]:
         camera = viewpoint.camera
         if (key := camera.matrix.tobytes()) not in self._canvases:
-            self._canvases[key] = Canvas(camera, SHAPE)
+            self._canvases[key] = Canvas(camera, SHOT_SHAPE)
         optical = moved(np.concatenate(solids), viewpoint.axes.T, viewpoint.to_optical(np.zeros(3)))
-        return self._sensor.seen(*self._canvases[key].drawn(optical), camera.matrix[0, 0])
+        return self._noise.seen(*self._canvases[key].drawn(optical), camera.matrix[0, 0])
 
 
 def _is_clear(spot: Array, radius: float, people: list[Array]) -> bool:

@@ -2,21 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 
-from ..arrays import Array
+from ..body.level import Vertical
+from .association import Track
 from .settings import TrackerSettings, distance_outside
-from .track import Track
 
-_VACANCY = 0.5  # Seconds with no operator between two, so that consumers see the change.
-_ZONE_MARGIN = 0.15  # Metres that the operator may sway out of the zone.
+_VACANCY_S = 0.5  # With no operator between two, so that consumers see the change.
+_ZONE_MARGIN_M = 0.15  # That the operator may sway out of the zone.
 
 
 class Operator:
     """The first to qualify keeps the role until they leave or are released."""
 
-    def __init__(self, settings: TrackerSettings, level: Array) -> None:
+    def __init__(self, settings: TrackerSettings, vertical: Vertical) -> None:
         self.id: int | None = None
-        self.settings, self._level = settings, level
-        self._vacant_for = _VACANCY
+        self.settings, self._vertical = settings, vertical
+        self._vacant_for = _VACANCY_S
         self._released: set[int | None] = set()
         self._claimants: set[int | None] = set()
 
@@ -35,11 +35,11 @@ class Operator:
     def update(self, people: Sequence[Track], dt: float) -> None:
         """`people` are in the order of their arrival."""
         if self.id is not None:
-            if not any(t.id == self.id and self._outside(t) <= _ZONE_MARGIN for t in people):
+            if not any(t.id == self.id and self._outside(t) <= _ZONE_MARGIN_M for t in people):
                 self.id, self._vacant_for = None, 0.0
             return
         self._released &= {track.id for track in people}
-        if self._vacant_for >= _VACANCY:
+        if self._vacant_for >= _VACANCY_S:
             self.id = next((track.id for track in people if self._qualifies(track)), None)
         self._vacant_for += dt
 
@@ -50,4 +50,4 @@ class Operator:
 
     def _outside(self, track: Track) -> float:
         zone = self.settings.operator_zone
-        return distance_outside(zone, track.centre @ self._level) if any(zone) else 0.0
+        return distance_outside(zone, track.centre @ self._vertical.rotation) if any(zone) else 0.0

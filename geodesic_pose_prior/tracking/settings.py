@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from ..arrays import Array
-from ..settings import Settings, setting
+from ..common.arrays import Array
+from ..common.settings import Settings, setting
 
 EVERYWHERE = (0.0,) * 6
 _BOX = "A box (min x, y, z, max x, y, z) in metres, in the output's frame. All zero is everywhere."

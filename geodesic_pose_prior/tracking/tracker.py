@@ -1,4 +1,4 @@
-"""Follows several people through a stream of skeletons."""
+"""The second stage: follows several people through a stream of skeletons."""
 
 import itertools
 from collections.abc import Iterable
@@ -6,22 +6,21 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..body.joints import Skeleton
-from ..body.level import OPTICAL_UP, level_rotation
-from .association import associate
-from .body_filter import BodyFilter
-from .clock import FrameClock
-from .habits import Habits
-from .layout import TRUNK
+from ..body import bones
+from ..body.joints import LEFT_WRIST, Skeleton
+from ..body.level import OPTICAL_UP, Z_UP, Vertical
+from ..body.person import Person
+from ..common.clock import FrameClock
+from .association import Track, associate
+from .filter.body_filter import BodyFilter
+from .filter.measurement import Measurement, validated
 from .operator import Operator
-from .person import Person
-from .prior import PosePrior
-from .screening import Sighting, screened
+from .prior.pose_prior import PosePrior
 from .settings import TrackerSettings, distance_outside
-from .track import Track
+from .state import STATE_TRUNK
 
 MAX_TRACKS = 16
-_SLOWEST_FRAME = 1.0  # Seconds.
+_SLOWEST_FRAME_S = 1.0
 
 
 class Tracker:
@@ -34,56 +33,45 @@ class Tracker:
         settings: TrackerSettings | None = None,
         first_id: int = 1,
     ) -> None:
-        self._level = level_rotation(up)
+        self.vertical = Vertical(up)
         self._prior, self._settings = prior or PosePrior.load(), settings or TrackerSettings()
-        self._experts = self._prior.experts  # Built now, so that no frame waits for them.
-        self._clock = FrameClock(longest_gap=self._settings.absence_timeout + _SLOWEST_FRAME)
+        _ = self._prior.conditionals  # Built now, so that no frame waits for them.
+        self._clock = FrameClock(longest_gap=self._settings.absence_timeout + _SLOWEST_FRAME_S)
         self._ids = itertools.count(first_id)
         self._tracks: list[Track] = []
-        self.operator = Operator(self._settings, self._level)
+        self.operator = Operator(self._settings, self.vertical)
 
     def update(self, stamp: float, skeletons: Iterable[Skeleton]) -> list[Person]:
         """Take one frame, with its time in seconds. A new body is reported after about 0.1 s."""
-        sightings = [s for k in skeletons if (s := screened(k, self._level)) and self._in_zone(s)]
-        if (dt := self._clock.step(stamp)) is None:
-            self.reset()
-            dt = 0.0
+        dt = self._clock.step(stamp)
+        if self.vertical.settle(is_in_use=bool(dt and self._tracks)) or dt is None:
+            self._tracks, dt = [], 0.0
+        level = self.vertical.rotation
+        measurements = [m for s in skeletons if (m := validated(s, level)) and self._in_zone(m)]
+
         for track in self._tracks:
             track.predict(dt)
-        matches, newcomers = associate(self._tracks, sightings, dt)
+        matches, newcomers = associate(self._tracks, measurements, dt)
         for track in self._tracks:
             track.update(matches.get(track))
         self._tracks = [track for track in self._tracks if self._remains(track)]
-        for sighting in newcomers[: MAX_TRACKS - len(self._tracks)]:
-            body = BodyFilter(
-                self._prior, Habits(self._experts), sighting, self._settings.learn_habits
-            )
-            self._tracks.append(Track(body, sighting.driver_id))
+        for first in newcomers[: MAX_TRACKS - len(self._tracks)]:
+            body = BodyFilter(self._prior, first, self._settings.learn_habits)
+            self._tracks.append(Track(body, first.driver_id))
         self._confirm()
-        self.operator.update([track for track in self._tracks if track.id is not None], dt)
-        return [
-            track.filter.person(track.id, track.id == self.operator.id, self._level)
-            for track in self._tracks
-            if track.id is not None
-        ]
 
-    def turn(self, up: ArrayLike) -> None:
-        """Take another direction as up. Everybody is forgotten."""
-        self._level[:] = level_rotation(up)  # In place, since the operator's rules share it.
-        self.reset()
+        people = {track.id: track for track in self._tracks if track.id is not None}
+        self.operator.update([*people.values()], dt)
+        return [t.filter.person(id, id == self.operator.id, level) for id, t in people.items()]
 
     def configure(self, settings: TrackerSettings) -> None:
         """Change the zones or the operator's pose, and keep everybody."""
         self._settings = self.operator.settings = settings
 
-    def reset(self) -> None:
-        """Forget everybody. Their ids are not used again."""
-        self._tracks = []
-
-    def _in_zone(self, sighting: Sighting) -> bool:
+    def _in_zone(self, measurement: Measurement) -> bool:
         if not any(self._settings.zone):
             return True
-        centre = np.nanmean(sighting.positions[TRUNK], axis=0) @ self._level
+        centre = np.nanmean(measurement.positions[STATE_TRUNK], axis=0) @ self.vertical.rotation
         return distance_outside(self._settings.zone, centre) == 0
 
     def _remains(self, track: Track) -> bool:
@@ -97,3 +85,12 @@ class Tracker:
             self._tracks = [
                 t for t in self._tracks if t.driver_id != new.driver_id or t.unseen_for == 0
             ]
+
+
+def warm_up() -> Person:
+    """Run every kernel once, on a made-up person with a hand hidden at first, and return them."""
+    tracker, confidence = Tracker(Z_UP), np.ones(15)
+    for frame in range(30):
+        confidence[LEFT_WRIST] = frame > 2
+        people = tracker.update(frame / 30, [Skeleton(1, bones.posed(bones.AT_EASE), confidence)])
+    return people[0]

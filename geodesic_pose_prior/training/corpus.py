@@ -5,21 +5,21 @@ from pathlib import Path
 
 import numpy as np
 
-from ..arrays import Array
 from ..body import bones
 from ..body.joints import OTHER_SIDE
 from ..body.level import OPTICAL_UP, levelled
+from ..common.arrays import Array
+from ..common.storage import Format
 from ..depth.frame import DepthFrame
 from ..recordings.clip import Clip
-from ..simulation.poses import Poses, rarities
-from ..simulation.rooms import SHAPE, Rooms, Shot
-from ..storage import Format
+from ..simulation.bodies import Poses, rarities
+from ..simulation.rooms import SHOT_SHAPE, Rooms, Shot
 
 _FORMAT = Format("training corpus", version=1)
 _MIN_POSES = 30
 _MAX_REAL_FRAMES = 12_000
-_KEPT_BACK = 6  # One real clip in so many is kept from the forests, for the stages after them.
-_BODY_REACH = 0.45  # Metres from the nearest joint within which a real pixel is the person's.
+_CLIPS_PER_KEPT_BACK = 6  # From the forests, for the stages after them.
+_BODY_RADIUS_M = 0.45  # From the nearest joint within which a real pixel is the person's.
 
 
 def write_corpus(clips: Iterable[Clip], path: Path) -> None:
@@ -35,15 +35,18 @@ def write_corpus(clips: Iterable[Clip], path: Path) -> None:
         raise ValueError(f"training needs at least {_MIN_POSES} frames with every joint")
     step = sum(len(whole) for _, whole in real) // _MAX_REAL_FRAMES + 1
     frames = [(number, clip, t) for number, (clip, whole) in enumerate(real) for t in whole[::step]]
-    _FORMAT.write(path, {
+    arrays = {
         "poses": np.concatenate(poses),
         "joints": np.reshape([clip.joints[t] for _, clip, t in frames], (-1, 15, 3)),
         "matrices": [clip.camera_matrix for _, clip, _ in frames],
         "ups": [clip.up for _, clip, _ in frames],
-        "kept_back": np.array([number % _KEPT_BACK == 1 for number, _, _ in frames], bool),
+        "kept_back": np.array(
+            [number % _CLIPS_PER_KEPT_BACK == 1 for number, _, _ in frames], bool
+        ),
         # Most pixels are empty, and a process that held them all would need gigabytes.
         **_packed([clip.depth[t] for _, clip, t in frames if clip.depth is not None]),
-    })  # fmt: skip
+    }
+    _FORMAT.write(path, arrays)
 
 
 class Corpus:
@@ -71,7 +74,7 @@ class Corpus:
         """Mirrored at times, and scaled to another size of person."""
         arrays, size = self._arrays, rng.uniform(0.9, 1.1)
         own = slice(*arrays["edges"][index : index + 2])
-        metres = np.zeros(SHAPE, np.float32)
+        metres = np.zeros(SHOT_SHAPE, np.float32)
         metres.ravel()[arrays["pixels"][own]] = 0.001 * size * arrays["depths"][own]
         joints = size * arrays["joints"][index]
         matrix = arrays["matrices"][index].copy()
@@ -80,17 +83,17 @@ class Corpus:
             metres = metres[:, ::-1].copy()
             joints = joints[OTHER_SIDE] * (-1, 1, 1)
             up = up * (-1, 1, 1)
-            matrix[0, 2] = SHAPE[1] - 1 - matrix[0, 2]
+            matrix[0, 2] = SHOT_SHAPE[1] - 1 - matrix[0, 2]
         return Shot(DepthFrame(metres, matrix), joints[None], np.where(metres > 0, 0, -1), up)
 
 
 def _is_usable(clip: Clip, index: int) -> bool:
     frame = clip.depth_frame(index)
-    if frame is None or frame.metres.shape != SHAPE or not frame.metres.any():
+    if frame is None or frame.metres.shape != SHOT_SHAPE or not frame.metres.any():
         return False
-    points = (frame.camera.rays(*SHAPE) * frame.metres[..., None])[frame.metres > 0][::20]
+    points = (frame.camera.rays(*SHOT_SHAPE) * frame.metres[..., None])[frame.metres > 0][::20]
     gaps = np.linalg.norm(points[:, None] - clip.joints[index], axis=2).min(axis=1)
-    return bool(np.mean(gaps < _BODY_REACH) > 0.95)
+    return bool(np.mean(gaps < _BODY_RADIUS_M) > 0.95)
 
 
 def _packed(images: list[Array]) -> dict[str, Array]:

@@ -7,13 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from ..arrays import Array
+from ..common.arrays import Array
+from ..common.storage import Format
 from ..depth.view import OUTSIDE
 from ..detection.forest import Forest, descend
-from ..storage import Format
 from .examples import Example
-from .growing import grow
-from .leaves import fit_leaves
+from .growing import Growth, fit_leaves, grow
 
 _SHARD, _TREE = Format("training shard", version=1), Format("training tree", version=1)
 
@@ -29,9 +28,7 @@ class ForestPlan:
     images_each: int
     trees: int
     pixels_each: int
-    least_pixels: int
-    cap: int
-    place_share: float
+    growth: Growth
     radius: float
 
     def shard(self, folder: Path, index: int) -> Path:
@@ -67,36 +64,20 @@ def write_tree(plan: ForestPlan, folder: Path, index: int, rng: np.random.Genera
     images, examples = np.asarray(plan.images(folder)), _all_shards(plan, folder)
     pixels = examples.pixels
     drawn = rng.random(len(pixels), np.float32) < plan.pixels_each * len(images) / len(pixels)
-    seed = int(rng.integers(1 << 31))
-    nodes = grow(
-        images,
-        pixels[drawn],
-        examples.labels[drawn],
-        plan.cap,
-        plan.least_pixels,
-        plan.place_share,
-        seed,
-    )
+    seed, cap = int(rng.integers(1 << 31)), plan.growth.cap
+    nodes = grow(images, pixels[drawn], examples.labels[drawn], plan.growth, seed)
 
     # All pixels fill the leaves, and most of them had no say in the splits.
     parts = np.array_split(pixels, len(pixels) // 2000 + 1)
     leaves = np.concatenate(
-        [descend(images, own, nodes, 0, plan.cap, np.arange(len(own))) for own in parts]
+        [descend(images, own, nodes, 0, cap, np.arange(len(own))) for own in parts]
     )
-    edges = np.cumsum([0, *np.bincount(leaves, minlength=len(nodes) // 2 + 1)])
     points = np.column_stack([pixels["x"], pixels["y"], pixels["depth"]]) * np.float32(0.001)
     shares, votes = fit_leaves(
-        np.argsort(leaves),
-        edges,
-        points,
-        examples.owners,
-        examples.targets,
-        examples.away,
-        plan.radius,
+        leaves, points, examples.owners, examples.targets, examples.away, plan.radius
     )
     _TREE.write(
-        plan.tree(folder, index),
-        Forest(nodes, np.zeros(1, int), plan.cap, shares, votes).to_arrays(),
+        plan.tree(folder, index), Forest(nodes, np.zeros(1, int), cap, shares, votes).to_arrays()
     )
 
 

@@ -1,46 +1,65 @@
-"""Grows one tree, whose splits tell body parts apart (Shotton and others, 2011)."""
+"""Grows one tree, whose splits tell body parts apart (Shotton and others, 2011), and whose leaves
+vote for the commonest offset to each joint (Girshick and others, 2011).
+"""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import xlogy
 
-from ..arrays import Array
-from ..compiled import kernel
-from ..detection.forest import NODE, contrast, coordinate, responses, spot
-from .labels import N_LABELS
+from ..common.arrays import Array
+from ..common.jit import kernel
+from ..detection.forest import (
+    AWAY,
+    BODY,
+    FULL_SHARE,
+    NODE_RECORD,
+    VOTE_UNIT_M,
+    contrast,
+    coordinate,
+    responses,
+    spot,
+)
+from ..detection.voting import DENSITY, WEIGHT, modes
+from .examples import N_LABELS
 
 _MAX_DEPTH = 26
-_JUDGED = 2500  # A large node's splits are compared on so many of its pixels.
+_COMPARED_PIXELS = 2500  # On which a large node's splits are compared.
+_N_LOG_N = xlogy(*[np.arange(2.0 * _COMPARED_PIXELS + 1)] * 2)
 _TRIALS, _REFINEMENTS, _THRESHOLDS = 160, 48, 3
-_SHORTEST, _LONGEST = 25.0, 1000.0  # Millimetres from a pixel to its probe.
+_SHORTEST_MM, _LONGEST_MM = 25.0, 1000.0  # From a pixel to its probe.
+
+_MOST_PIXELS, _MEAN_SHIFT_SEEDS = 128, 8
+_PSEUDO_PIXELS = 3.0  # They agree with nothing, so that a tiny leaf is never sure.
+_MIN_VOTE_SHARE = 0.1
+_SHARE_STEP = 8  # Shares are rounded to multiples of this, which halves the file.
+
+
+class Growth(NamedTuple):
+    """A node with fewer than `least_pixels` is a leaf. `place_share` of questions ask for place."""
+
+    cap: int
+    least_pixels: int
+    place_share: float
 
 
 @kernel
-def grow(
-    images: Array, pixels: Array, labels: Array, cap: int, least: int, place_share: float, seed: int
-) -> Array:
-    """The nodes. One with fewer than `least` pixels is a leaf. Reorders `pixels` and `labels`.
-
-    `place_share` of the questions tried are about where a pixel lies.
-    """
+def grow(images: Array, pixels: Array, labels: Array, growth: Growth, seed: int) -> Array:
+    """The nodes. Reorders `pixels` and `labels`."""
+    cap, least = growth.cap, growth.least_pixels
     np.random.seed(seed)  # noqa: NPY002 (numba's own generator)
-    nodes, n_nodes, n_leaves = np.zeros(8 * len(pixels) // least + 3, NODE), 1, 0
-    entropies = np.zeros(2 * _JUDGED + 1)
-    for count in range(1, len(entropies)):
-        entropies[count] = count * math.log(count)
+    nodes, n_nodes, n_leaves = np.zeros(8 * len(pixels) // least + 3, NODE_RECORD), 1, 0
     pending = [(0, 0, len(pixels), 0)]
     while pending:
         index, start, stop, depth = pending.pop()
         own, own_labels, node = pixels[start:stop], labels[start:stop], nodes[index]
         middle = start
         if stop - start >= least and depth < _MAX_DEPTH and n_nodes + 2 <= len(nodes):
-            step = max(len(own) // _JUDGED, 1)
+            step = max(len(own) // _COMPARED_PIXELS, 1)
             some, some_labels = own[::step].copy(), own_labels[::step].copy()
             if some_labels.min() < some_labels.max():
-                _choose(
-                    nodes[index : index + 1], images, some, some_labels, cap, place_share, entropies
-                )
+                _choose(nodes[index : index + 1], images, some, some_labels, growth)
                 middle += _partition(images, own, own_labels, nodes[index : index + 1], cap)
         if start < middle < stop:
             node.child = n_nodes
@@ -48,29 +67,24 @@ def grow(
             pending.append((n_nodes, start, middle, depth + 1))
             n_nodes += 2
         else:
-            nodes[index] = np.zeros(1, NODE)[0]
+            nodes[index] = np.zeros(1, NODE_RECORD)[0]
             node.child = ~n_leaves
             n_leaves += 1
     return nodes[:n_nodes]
 
 
 @kernel
-def _choose(
-    best: Array,
-    images: Array,
-    pixels: Array,
-    labels: Array,
-    cap: int,
-    place_share: float,
-    entropies: Array,
-) -> None:
-    """Put in `best` the best of some random questions, and then of slight changes to it."""
-    lowest = np.inf
+def _choose(best: Array, images: Array, pixels: Array, labels: Array, growth: Growth) -> None:
+    """Put in `best` the question that minimises sum n H(labels) over its two sides.
+
+    It is the best of some random ones, and then of slight changes to that.
+    """
+    lowest, cap = np.inf, growth.cap
     for count in (_TRIALS, _REFINEMENTS):
-        trials = np.zeros(count, NODE)
+        trials = np.zeros(count, NODE_RECORD)
         for trial in range(count):
             if count == _TRIALS:
-                _invent(trials[trial], place_share)
+                _invent(trials[trial], growth.place_share)
             else:
                 trials[trial] = best[0]
                 _nudge(trials[trial])
@@ -86,9 +100,9 @@ def _choose(
                     if totals[label]:
                         left = counts[trial, cut, label]
                         counts[trial, cut + 1, label] += left
-                        entropy -= entropies[left] + entropies[totals[label] - left]
+                        entropy -= _N_LOG_N[left] + _N_LOG_N[totals[label] - left]
                         below += left
-                entropy += entropies[below] + entropies[len(pixels) - below]
+                entropy += _N_LOG_N[below] + _N_LOG_N[len(pixels) - below]
                 if entropy < lowest:
                     lowest, best[0] = entropy, trials[trial]
                     best[0].threshold = thresholds[cut, trial]
@@ -128,11 +142,8 @@ def _counts(
     counts = np.zeros((count, _THRESHOLDS + 1, N_LABELS), np.int32)
     for index in range(len(pixels)):
         pixel, label = pixels[index], np.uint32(labels[index])
-        row = pixel.row
-        column = pixel.column
-        scale = pixel.scale
-        image = np.uint32(pixel.image)
-        depth = pixel.depth
+        row, column, scale = pixel.row, pixel.column, pixel.scale
+        image, depth = np.uint32(pixel.image), pixel.depth
         for t in range(2 * count):
             numbers[t] = spot(images, row + downs[t] * scale, column + rights[t] * scale)
         for t in range(2 * count):
@@ -173,14 +184,13 @@ def _nudge(node: Any) -> None:
 def _nudged(down: int, right: int) -> tuple[int, int]:
     spread = 0.5 * math.hypot(down, right)
     # Whole centimetres, which are finer than a pixel and compress better.
-    return 10 * round((down + spread * (_uniform() - 0.5)) / 10), 10 * round(
-        (right + spread * (_uniform() - 0.5)) / 10
-    )
+    centimetres = round((down + spread * (_uniform() - 0.5)) / 10)
+    return 10 * centimetres, 10 * round((right + spread * (_uniform() - 0.5)) / 10)
 
 
 @kernel
 def _offset() -> tuple[int, int]:
-    length = _SHORTEST * (_LONGEST / _SHORTEST) ** (_uniform() ** 0.8)
+    length = _SHORTEST_MM * (_LONGEST_MM / _SHORTEST_MM) ** (_uniform() ** 0.8)
     angle = 2 * math.pi * _uniform()
     return 10 * round(length * math.cos(angle) / 10), 10 * round(length * math.sin(angle) / 10)
 
@@ -211,3 +221,39 @@ def _partition(images: Array, pixels: Array, labels: Array, node: Array, cap: in
     for index in range(right):
         pixels[left + index], labels[left + index] = others[index], other_labels[index]
     return left
+
+
+@kernel
+def fit_leaves(
+    leaves: Array, points: Array, owners: Array, targets: Array, away: Array, radius: float
+) -> tuple[Array, Array]:
+    """A forest's `shares` and `votes`. A vote is the mode of target - point over a leaf."""
+    order, edges = np.argsort(leaves), np.append(0, np.cumsum(np.bincount(leaves)))
+    n_leaves, joints = len(edges) - 1, targets.shape[1]
+    shares, votes = np.zeros((n_leaves, 2), np.int8), np.zeros((n_leaves, joints, 4), np.int8)
+    offsets = np.ones((4, _MOST_PIXELS), np.float32)
+    for leaf in range(n_leaves):
+        everything = order[edges[leaf] : edges[leaf + 1]]
+        bodies = everything[owners[everything] >= 0]
+        shares[leaf, BODY] = round(FULL_SHARE * len(bodies) / (len(everything) + 1))
+        shares[leaf, AWAY] = round(
+            FULL_SHARE * (away[owners[bodies]].sum() + 1) / (len(bodies) + 2)
+        )
+        some = bodies[:: len(bodies) // _MOST_PIXELS + 1]
+        if not len(some):
+            continue
+        for joint in range(joints):
+            for index, pixel in enumerate(some):
+                for axis in range(3):
+                    offsets[axis, index] = targets[owners[pixel], joint, axis] - points[pixel, axis]
+            peak = modes(offsets, len(some), radius, 1, _MEAN_SHIFT_SEEDS)[0]
+            share = peak[DENSITY] / len(some) * len(bodies) / (len(everything) + _PSEUDO_PIXELS)
+            if (
+                share > _MIN_VOTE_SHARE
+                and max(abs(peak[0]), abs(peak[1]), abs(peak[2])) < FULL_SHARE * VOTE_UNIT_M
+            ):
+                for axis in range(3):
+                    votes[leaf, joint, axis] = round(peak[axis] / VOTE_UNIT_M)
+                rounded = _SHARE_STEP * round(FULL_SHARE * share / _SHARE_STEP)
+                votes[leaf, joint, WEIGHT] = min(rounded, FULL_SHARE)
+    return shares, votes

@@ -6,7 +6,7 @@ from scipy.spatial.transform import Rotation
 from geodesic_pose_prior import Skeleton
 from geodesic_pose_prior.body import bones
 from geodesic_pose_prior.body import joints as j
-from geodesic_pose_prior.body.level import OPTICAL_UP, level_rotation
+from geodesic_pose_prior.body.level import OPTICAL_UP, level_rotation, turns
 from geodesic_pose_prior.body.orientation import (
     ANGLE_NAMES,
     joint_angles,
@@ -30,7 +30,7 @@ def test_a_pose_ignores_place_heading_and_size():
 
 @pytest.mark.parametrize("lean", [(0, 1.5, 0), (0, -1.5, 0), (1.5, 0, 0), (1, 1, 0)])
 def test_the_heading_survives_bending_and_lying(lean):
-    body = bones.posed(AT_REST) @ Rotation.from_rotvec(lean).as_matrix().T @ bones.turns(0.8).T
+    body = bones.posed(AT_REST) @ Rotation.from_rotvec(lean).as_matrix().T @ turns(0.8).T
     assert bones.heading(bones.to_bones(body)) == pytest.approx(0.8)
 
 
@@ -43,9 +43,9 @@ def test_angles_rebuild_the_pose_along_the_chains_of_rep_155(side, sign):
     arm = Rotation.from_euler("ZXZ", [-sign * 0.5, sign * 1.2, sign * -0.3])
     leg = Rotation.from_euler("ZXY", [-0.2, sign * 0.3, -0.9])
     directions = AT_REST.copy()
-    rows = bones.LEFT_ARM + bones.LEFT_LEG if side == "l" else bones.RIGHT_ARM + bones.RIGHT_LEG
+    rows = bones.LIMB_BONES["lr".index(side) :: 2].ravel()
     chain = [arm, arm * Rotation.from_euler("Y", -1.4), leg, leg * Rotation.from_euler("Y", 1.5)]
-    directions[np.subtract(rows, 1)] = [link.apply(DOWN) for link in chain]
+    directions[rows] = [link.apply(DOWN) for link in chain]
     angles = dict(
         zip(ANGLE_NAMES, joint_angles(orientations(bones.posed(directions))), strict=True)
     )

@@ -5,7 +5,7 @@ from people import LEVEL, posing
 from geodesic_pose_prior import DepthFrame, Evidence, Skeleton, verify
 from geodesic_pose_prior.body import joints as j
 from geodesic_pose_prior.simulation.kinect import CAMERA, SHAPE
-from geodesic_pose_prior.simulation.rendering import Renderer
+from geodesic_pose_prior.simulation.scene import Renderer
 
 RENDERER = Renderer(LEVEL, CAMERA, SHAPE)
 

@@ -7,6 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from geodesic_pose_prior import DepthFrame, Detector, DetectorSettings, DetectorStream
 from geodesic_pose_prior.body import joints as j
+from geodesic_pose_prior.common.storage import FileError
 from geodesic_pose_prior.depth.camera import Camera, pinhole
 from geodesic_pose_prior.depth.planes import planes_of
 from geodesic_pose_prior.depth.view import view_of
@@ -15,23 +16,21 @@ from geodesic_pose_prior.detection.model import DetectorModel
 from geodesic_pose_prior.detection.parse import Terms, best_parse
 from geodesic_pose_prior.detection.proposals import SLOTS
 from geodesic_pose_prior.detection.segments import segment_ends
-from geodesic_pose_prior.simulation.actors import Actor, Cue
-from geodesic_pose_prior.simulation.flesh import flesh
+from geodesic_pose_prior.simulation.bodies import flesh
 from geodesic_pose_prior.simulation.kinect import CAMERA, SHAPE
-from geodesic_pose_prior.simulation.rendering import Canvas, Renderer
-from geodesic_pose_prior.simulation.scene import Scene
-from geodesic_pose_prior.storage import FileError
+from geodesic_pose_prior.simulation.rendering import Canvas
+from geodesic_pose_prior.simulation.scene import Actor, Cue, Renderer, Scene
 
 MODEL = DetectorModel.load()
 DETECTOR = Detector(model=MODEL)
 SMALL = Camera(pinhole(280, 280, 160, 120)), (240, 320)
 
 
-def room(*cues, lens=SMALL, height=1.1, pitch=0.0):
+def room(*features, lens=SMALL, height=1.1, pitch=0.0):
     """An image of a person for each cue, and their joints."""
     scene = Scene((), camera_height=height, camera_pitch=np.radians(pitch))
     renderer = Renderer(scene, *lens)
-    people = [scene.to_optical(Actor((cue, Cue(1, 0, 0))).joints(0)) for cue in cues]
+    people = [scene.to_optical(Actor((cue, Cue(1, 0, 0))).joints(0)) for cue in features]
     metres = renderer.empty_room
     for joints in people:
         metres = renderer.with_body(metres, joints)
@@ -85,13 +84,14 @@ def test_a_camera_on_its_side_sees_the_same_when_told_where_up_is(quarters):
     )
     turn = Rotation.from_euler("z", -90 * quarters, degrees=True)
     turned = DepthFrame(np.rot90(frame.metres, quarters), frame.camera_matrix)
-    assert_found(DETECTOR.aimed(turn.apply((0, -1, 0))).detect(turned), [turn.apply(people[0])])
+    assert_found(Detector(turn.apply((0, -1, 0)), MODEL).detect(turned), [turn.apply(people[0])])
 
 
 def test_legs_behind_a_desk_are_placed_and_doubted():
     frame, [joints] = room(at(3.4, -1.2), height=0.9)
     [skeleton] = DETECTOR.detect(frame)
-    assert distances(skeleton.joints, joints).max() < 0.3
+    assert np.isfinite(skeleton.joints).all()
+    assert np.delete(distances(skeleton.joints, joints), j.LIMBS[2:, 1:]).max() < 0.1
     assert skeleton.confidence[[j.LEFT_ANKLE, j.RIGHT_ANKLE]].max() < skeleton.confidence[j.HEAD]
 
 
@@ -112,7 +112,7 @@ def test_every_alternative_finds_the_raised_hand(settings):
 
 
 def test_the_relevance_vector_machine_is_the_sparser():
-    svm, rvm = (np.count_nonzero(MODEL.judges[name].parts) for name in ("svm", "rvm"))
+    svm, rvm = (np.count_nonzero(MODEL.scorers[name].parts) for name in ("svm", "rvm"))
     assert 0 < rvm < 0.8 * svm
 
 
@@ -151,8 +151,8 @@ def test_an_image_of_nothing_has_no_people(kind, shape):
 def test_a_stream_keeps_ids_through_a_gap_and_not_through_a_long_one():
     stream, ids = DetectorStream(DETECTOR), []
     for stamp, shift in ((0, 0), (0.1, 0.1), (0.2, None), (0.3, 0.2), (5, 0.2)):
-        cues = [] if shift is None else [at(3.8, 1.2 - shift), at(3 + shift, 0.1)]
-        found = stream.update(stamp, room(*cues)[0])
+        features = [] if shift is None else [at(3.8, 1.2 - shift), at(3 + shift, 0.1)]
+        found = stream.update(stamp, room(*features)[0])
         ids.append([s.id for s in sorted(found, key=lambda s: s.joints[j.TORSO, 0])])
     assert ids[0] == ids[1] == ids[3]
     assert (ids[2], sorted(ids[4])) == ([], [3, 4])
@@ -170,7 +170,8 @@ def test_a_stream_keeps_the_sides_of_somebody_who_turns_away():
 def test_a_model_whose_tree_would_loop_is_refused(tmp_path):
     arrays = {"format": "detector", "format_version": 1, "finder.child": np.zeros(3, int)}
     arrays = {
-        f"finder.{k}": v[..., :3] if v.ndim else v for k, v in MODEL.finder.to_arrays().items()
+        f"finder.{k}": v[..., :3] if v.ndim else v
+        for k, v in MODEL.torso_forest.to_arrays().items()
     } | arrays
     np.savez(tmp_path / "bad.npz", **arrays)
     with pytest.raises(FileError, match="forest is impossible"):

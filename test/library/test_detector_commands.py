@@ -7,8 +7,8 @@ from typer.testing import CliRunner
 from geodesic_pose_prior import Clip, Detector
 from geodesic_pose_prior.cli import app
 from geodesic_pose_prior.simulation.kinect import still_image
-from geodesic_pose_prior.training import detector as training
-from geodesic_pose_prior.training.classifiers import rvm
+from geodesic_pose_prior.training import trainer as training
+from geodesic_pose_prior.training.scorers import rvm
 
 STILL = still_image()
 INTRINSICS = "--intrinsics", *STILL.camera_matrix[[0, 1, 0, 1], [0, 1, 2, 2]]

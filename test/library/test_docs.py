@@ -8,7 +8,7 @@ from typer.main import get_command
 
 from geodesic_pose_prior import DetectorSettings
 from geodesic_pose_prior.cli import app
-from geodesic_pose_prior.ros import key_pose_labeller, kinect_bridge, pose_tracker
+from geodesic_pose_prior.ros.nodes import key_pose_labeller, kinect_bridge, pose_tracker
 
 ROOT = Path(__file__).parents[2]
 DOCS = ROOT / "docs"
@@ -55,7 +55,6 @@ def test_the_parameter_table_has_every_default_and_says_which_may_change():
         pose_tracker.TrackerNodeSettings,
         pose_tracker.TrackerSettings,
         key_pose_labeller.LabellerNodeSettings,
-        key_pose_labeller.LabellerSettings,
     ]
     table = (DOCS / "topics.md").read_text().partition("## Parameters")[2]
     documented = {

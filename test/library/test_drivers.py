@@ -18,7 +18,8 @@ def markers(points, body=1):
 
 
 def read(found):
-    return azure.read_skeletons(azure.group_markers(*map(np.array, zip(*found, strict=True))))
+    refusals, bodies = [], azure.group_markers(*map(np.array, zip(*found, strict=True)))
+    return azure.read_skeletons(bodies, refusals.append), refusals
 
 
 def metres_of(message):

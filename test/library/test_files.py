@@ -10,10 +10,10 @@ from geodesic_pose_prior import Clip
 from geodesic_pose_prior.body import joints as j
 from geodesic_pose_prior.body.bones import INDEPENDENT_JOINTS
 from geodesic_pose_prior.cli import app
+from geodesic_pose_prior.common.storage import FileError
 from geodesic_pose_prior.drivers import azure
 from geodesic_pose_prior.recordings.files import find_recordings, read_clips, write_clips
 from geodesic_pose_prior.recordings.reading import Reading
-from geodesic_pose_prior.storage import FileError
 
 JOINTS = walking()[:50]
 CLIP = Clip(np.arange(50) / 30, JOINTS, (0, -1, 0))

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from geodesic_pose_prior import Euclidean, ImplicitSurface, Manifold, Product, Rotations, Sphere
-from geodesic_pose_prior.arrays import unit
+from geodesic_pose_prior.common.arrays import unit
 
 QUADRIC = ImplicitSurface(lambda p: (p * p) @ [-2.0, 1, 1] - 1, lambda p: p * [-4.0, 2, 2])
 BALL = ImplicitSurface(lambda p: (p * p).sum(axis=-1) - 1, lambda p: 2 * p)

@@ -6,7 +6,7 @@ from people import acted, distances, noisy, posing, track
 
 from geodesic_pose_prior import Skeleton, Tracker, TrackerSettings
 from geodesic_pose_prior.body.joints import OTHER_SIDE, TORSO
-from geodesic_pose_prior.simulation.actors import Cue
+from geodesic_pose_prior.simulation.scene import Cue
 
 ANN, BOB = Skeleton(1, posing(y=0.6)), Skeleton(2, posing(y=-0.6))
 

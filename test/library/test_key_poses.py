@@ -9,10 +9,9 @@ from scipy.spatial.transform import Rotation
 from geodesic_pose_prior import KeyPoses
 from geodesic_pose_prior.body import joints as j
 from geodesic_pose_prior.keyposes import examples
-from geodesic_pose_prior.keyposes.crowd import Crowd
 from geodesic_pose_prior.keyposes.labeller import LabellerSettings
 from geodesic_pose_prior.keyposes.pointing import pointing_ray
-from geodesic_pose_prior.simulation.actors import ARM_POSES, Cue
+from geodesic_pose_prior.simulation.scene import ACTED_POSES, Cue
 
 MODEL = KeyPoses.load()
 
@@ -23,7 +22,7 @@ SEATED = {"thighs": (85, 85), "shins": (-5, -5)}
 CROSSED, AKIMBO = [(0.35, 0.1, -0.93), (0.35, -0.9, 0.2)], [(-0.25, 0.65, -0.7), (0.35, -0.6, -0.7)]
 
 
-@pytest.mark.parametrize("pose", ARM_POSES)
+@pytest.mark.parametrize("pose", ACTED_POSES)
 @pytest.mark.parametrize(
     ("heading", "size", "tilt"), [(np.pi, 1, 0), (1, 0.6, 0.25), (4, 1.1, -0.25)]
 )
@@ -132,17 +131,6 @@ def test_names_can_be_learned_anew(monkeypatch):
     assert (label.posture, label.arms) == ("sitting", "t_pose")
 
 
-def test_a_held_pose_starts_once_and_ends_with_its_person():
-    crowd, up, events = Crowd(MODEL, LabellerSettings()), np.array([0, -1, 0]), []
-    for index, present in enumerate([{7: joints} for joints in noisy(held("t_pose"))] + [{}]):
-        events += crowd.update(index / 30, present, 7, up)[1]
-    summary = [(e.id, e.event, e.name, e.reason, e.is_operator, e.faces_camera) for e in events]
-    assert summary == [
-        (7, "start", "t_pose", "held", True, True),
-        (7, "end", "t_pose", "lost", True, True),
-    ]
-
-
 @pytest.mark.parametrize("options", [{}, {"n_cells": 12}, {"n_clusters": 3, "one_level": True}])
 def test_fitting_finds_the_poses_in_unlabelled_clips(options):
     poses = ["standing", "t_pose", "both_hands_raised"]
@@ -169,7 +157,11 @@ def test_useless_training_data_is_refused(clips, cause):
 
 def test_the_first_level_has_the_size_that_is_asked_for():
     clips = [noisy(walking())]
-    assert KeyPoses.fit(clips, n_clusters=2, n_cells=7).clusters.cells.centres.shape == (12, 7, 3)
+    assert KeyPoses.fit(clips, n_clusters=2, n_cells=7).clusters.codebook.centres.shape == (
+        12,
+        7,
+        3,
+    )
     for options in ({"n_cells": 3}, {"n_cells": 7, "one_level": True}):
         with pytest.raises(ValueError, match="4 to 100 cells"):
             KeyPoses.fit(clips, **options)

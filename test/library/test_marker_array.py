@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from rosbags.typesys import Stores, get_typestore
 
 from geodesic_pose_prior.drivers.marker_array import Template, Wire, read_markers
-from geodesic_pose_prior.recordings.bag_writer import message
+from geodesic_pose_prior.recordings.formats.bag import message
 
 ARRAY = "visualization_msgs/msg/MarkerArray"
 STORES = {

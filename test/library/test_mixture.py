@@ -15,8 +15,8 @@ from geodesic_pose_prior import (
     TangentMixture,
     VonMisesFisherMixture,
 )
-from geodesic_pose_prior.arrays import unit
-from geodesic_pose_prior.mixture import claims
+from geodesic_pose_prior.common.arrays import unit
+from geodesic_pose_prior.mixture import e_step
 
 each_estimator = pytest.mark.parametrize(
     "kind", [GeodesicMixture, TangentMixture, VonMisesFisherMixture]
@@ -91,12 +91,12 @@ def test_flat_space_agrees_with_scikit_learn():
     np.testing.assert_allclose(ours.score_samples(points), theirs.score_samples(points), atol=1e-4)
 
 
-def test_skipping_negligible_claims_changes_nothing(monkeypatch):
+def test_skipping_negligible_responsibilities_changes_nothing(monkeypatch):
     points = np.tile(clusters_on_a_circle(12, 100, 0.06), 2)
     mixture = GeodesicMixture(Product([Sphere(2)] * 2), 12, max_iter=10, tol=0, random_state=0)
     quick = mixture.fit(points).score(points)
-    monkeypatch.setattr(claims, "_NEAR", np.inf)
-    monkeypatch.setattr(claims, "_NEGLIGIBLE", np.inf)
+    monkeypatch.setattr(e_step, "_NEAR_NATS", np.inf)
+    monkeypatch.setattr(e_step, "_NEGLIGIBLE_NATS", np.inf)
     assert quick == pytest.approx(mixture.fit(points).score(points), abs=1e-3)
 
 

@@ -13,8 +13,8 @@ from geodesic_pose_prior import (
     TangentMixture,
     VonMisesFisherMixture,
 )
-from geodesic_pose_prior.arrays import unit
-from geodesic_pose_prior.storage import FileError
+from geodesic_pose_prior.common.arrays import unit
+from geodesic_pose_prior.common.storage import FileError
 
 each_estimator = pytest.mark.parametrize(
     "kind", [GeodesicMixture, TangentMixture, VonMisesFisherMixture]

@@ -2,16 +2,15 @@ import numpy as np
 import pytest
 from people import bent, distances, in_turn, posing
 from scipy.spatial.transform import Rotation
-from wire import transform
 
 from benchmarks.robot.cameras import hidden_limb_errors
 from geodesic_pose_prior import Evidence, KeyPoses, Skeleton, Tracker
 from geodesic_pose_prior.body import joints as j
-from geodesic_pose_prior.body.level import OPTICAL_UP, level_rotation
+from geodesic_pose_prior.body.level import OPTICAL_UP, Vertical, level_rotation
 from geodesic_pose_prior.drivers.images import stamp_seconds
-from geodesic_pose_prior.ros.mounting import Mounting, MountSettings
-from geodesic_pose_prior.ros.stamps import header_at
-from geodesic_pose_prior.tracking.cameras import Cameras, fused
+from geodesic_pose_prior.ros.topics import header_at
+from geodesic_pose_prior.tracking.frames import FrameResolver, Placement
+from geodesic_pose_prior.tracking.fusion import Fusion, fused
 
 LEVEL = level_rotation(OPTICAL_UP)
 PITCHED = np.array([0, -np.cos(0.6), -np.sin(0.6)])
@@ -23,21 +22,21 @@ def tree(**cameras):
     def lookup(target, source, stamp):
         seconds = 0 if stamp is None else stamp.sec + stamp.nanosec * 1e-9
         pose = cameras[target](seconds) if target in cameras and source == "camera" else None
-        return pose and transform(target, source, seconds, *pose)
+        return pose and Placement(pose[1], np.array(pose[0]))
 
     return lookup
 
 
 def watched(world, camera, seconds=2.0):
     """Each frame's people and labels, when a camera with that pose in odom sees `world`."""
-    mounting, tracker = Mounting(MountSettings(), tree(odom=camera)), Tracker((0, 0, 1))
+    frames, tracker = FrameResolver("", tree(odom=camera)), Tracker((0, 0, 1))
     labeller, people, names = KeyPoses.load().labeller((0, 0, 1)), [], []
     for stamp in np.arange(0, seconds, 1 / 30):
         position, rotation = camera(stamp)
         header, seen = header_at(stamp, "camera"), Skeleton(1, (world - position) @ rotation)
-        people += tracker.update(stamp_seconds(header), [mounting.place(header).moved(seen)])
+        people += tracker.update(stamp_seconds(header), [frames.place(header).moved(seen)])
         names += [labeller.update(stamp, person.joints).name for person in people[-1:]]
-    assert (mounting.frame, mounting.up()[1]) == ("odom", "TF")
+    assert (frames.frame, *frames.up_in("odom")) == ("odom", 0, 0, 1)
     return people, in_turn(names)
 
 
@@ -62,17 +61,17 @@ def test_a_still_person_stays_still_while_the_robot_drives_and_turns():
 
 def test_the_frame_is_chosen_once():
     poses = {"odom": None}
-    mounting = Mounting(MountSettings(), tree(odom=lambda _: poses["odom"]))
-    assert mounting.place(header_at(0, "camera"), may_wait=True) is None
-    assert mounting.place(header_at(1, "camera"))
+    frames = FrameResolver("", tree(odom=lambda _: poses["odom"]))
+    assert frames.place(header_at(0, "camera"), may_wait=True) is None
+    assert frames.place(header_at(1, "camera"))
     poses["odom"] = (0, 0, 0), LEVEL
-    assert mounting.place(header_at(2, "another")) is None
-    assert (mounting.frame, mounting.missed_odom()) == ("camera", True)
+    assert frames.place(header_at(2, "another")) is None
+    assert (frames.frame, frames.missed_odom()) == ("camera", True)
 
-    mounting = Mounting(MountSettings(), tree(odom=lambda _: poses["odom"]))
-    assert mounting.place(header_at(0, "camera"))
+    frames = FrameResolver("", tree(odom=lambda _: poses["odom"]))
+    assert frames.place(header_at(0, "camera"))
     poses["odom"] = None
-    assert (mounting.place(header_at(1, "camera")), mounting.frame) == (None, "odom")
+    assert (frames.place(header_at(1, "camera")), frames.frame) == (None, "odom")
 
 
 @pytest.mark.parametrize(
@@ -86,18 +85,20 @@ def test_the_frame_is_chosen_once():
 )
 def test_up_comes_from_tf_else_the_parameter_else_the_floor(has_tf, parameter, floor, up, source):
     lookup = tree(base_link=lambda _: ((0, 0, 1), LEVEL)) if has_tf else None
-    mounting = Mounting(MountSettings(up=parameter), lookup)
-    mounting.place(header_at(0, "camera"))
-    mounting.note_floor("camera", floor)
-    np.testing.assert_allclose(mounting.up()[0], up, atol=1e-9)
-    assert mounting.up()[1] == source
+    vertical = Vertical(parameter)
+    vertical.from_tf = FrameResolver("", lookup).up_in("camera")
+    vertical.note_floor(floor)
+    vertical.settle()
+    np.testing.assert_allclose(vertical.up, up, atol=1e-9)
+    assert vertical.source == source
 
 
 def test_one_stray_plane_does_not_move_the_floor():
-    mounting = Mounting(MountSettings(), None)
+    vertical = Vertical()
     for floor in (PITCHED, PITCHED, np.array(OPTICAL_UP)):
-        mounting.note_floor("camera", floor)
-    np.testing.assert_allclose(mounting.up()[0], PITCHED)
+        vertical.note_floor(floor)
+        vertical.settle()
+    np.testing.assert_allclose(vertical.up, PITCHED)
 
 
 def test_a_person_seen_twice_is_one_and_a_hidden_limb_comes_from_the_other_camera():
@@ -116,7 +117,7 @@ def test_a_person_seen_twice_is_one_and_a_hidden_limb_comes_from_the_other_camer
 
 
 def test_one_camera_leads_until_it_stops_and_a_wrong_clock_is_named():
-    cameras, led = Cameras(), []
+    cameras, led = Fusion(), []
     for frame in range(20):
         stamps = {"a": frame / 30, "b": frame / 30 + 0.01, "c": frame / 30 - 60}
         for name in "abc" if frame < 10 else "bc":

@@ -11,18 +11,22 @@ from wire import openni_transforms
 from geodesic_pose_prior import Clip, PosePrior
 from geodesic_pose_prior.body.joints import HEAD, LEFT_ANKLE
 from geodesic_pose_prior.body.level import OPTICAL_UP, level_rotation
+from geodesic_pose_prior.common.storage import FileError
 from geodesic_pose_prior.drivers import azure
-from geodesic_pose_prior.drivers.capture import Capture
-from geodesic_pose_prior.recordings.bag_writer import message as blank
-from geodesic_pose_prior.recordings.files import read_captures, read_clips, write_clips
-from geodesic_pose_prior.recordings.offline import track_captures
+from geodesic_pose_prior.drivers.capture import Capture, frames_of
+from geodesic_pose_prior.recordings.captures import track_frames
+from geodesic_pose_prior.recordings.files import (
+    read_captures,
+    read_clips,
+    replay_source,
+    write_clips,
+)
+from geodesic_pose_prior.recordings.formats.bag import message as blank
 from geodesic_pose_prior.recordings.reading import Reading
-from geodesic_pose_prior.recordings.replaying import replay_source
-from geodesic_pose_prior.ros.driver_messages import camera_info, depth_image
-from geodesic_pose_prior.ros.stamps import header_at
+from geodesic_pose_prior.ros.messages.driver import camera_info, depth_image
+from geodesic_pose_prior.ros.topics import header_at
 from geodesic_pose_prior.simulation.kinect import still_image
 from geodesic_pose_prior.simulation.scene import DEMO_SCENE
-from geodesic_pose_prior.storage import FileError
 
 
 def write_bag(path, topics=("/k4a/body_tracking_data",)):
@@ -58,7 +62,7 @@ def test_a_bag_gives_its_bodies_depth_and_empty_frames(tmp_path, name):
     empty, depth, body = read_captures(write_bag(tmp_path / name))
     assert (empty.bodies, empty.stamp, body.stamp, body.frame) == ({}, 99.5, 100, "camera")
     np.testing.assert_allclose(depth.depth.metres, [[1.5, 0]], rtol=1e-6)
-    [skeleton], _ = azure.read_skeletons(body.bodies)
+    [skeleton] = azure.read_skeletons(body.bodies)
     assert skeleton.id == 7
     np.testing.assert_allclose(skeleton.joints, posing())
 
@@ -80,7 +84,7 @@ def test_a_cut_bag_is_refused(tmp_path):
 def test_z_up_motion_capture_is_shown_upright_before_the_camera(tmp_path):
     joints = walking() @ level_rotation(OPTICAL_UP).T
     np.savez(tmp_path / "mocap.npz", time=np.arange(len(joints)) / 30, joints=joints, up=(0, 0, 1))
-    [skeleton], _ = azure.read_skeletons(next(read_captures(tmp_path / "mocap.npz")).bodies)
+    [skeleton] = azure.read_skeletons(next(read_captures(tmp_path / "mocap.npz")).bodies)
     assert skeleton.joints[LEFT_ANKLE, 1] - skeleton.joints[HEAD, 1] > 1.4
     assert skeleton.joints[HEAD, 2] == pytest.approx(3, abs=0.2)
 
@@ -91,7 +95,7 @@ def bag_of(path, joints):
 
 
 def first_replayed(bag, **options):
-    [skeleton], _ = azure.read_skeletons(next(replay_source(bag, Reading(**options))()).bodies)
+    [skeleton] = azure.read_skeletons(next(replay_source(bag, Reading(**options))()).bodies)
     return skeleton.joints
 
 
@@ -118,7 +122,7 @@ def test_a_bag_of_somebody_who_gets_up_later_is_replayed_as_it_is(tmp_path):
 
 def test_a_bag_with_depth_is_replayed_in_its_own_frame(tmp_path, capsys):
     *_, body = replay_source(write_bag(tmp_path / "a.bag"), Reading(up=(0, -0.9, -0.4)))()
-    np.testing.assert_allclose(azure.read_skeletons(body.bodies)[0][0].joints, posing())
+    np.testing.assert_allclose(azure.read_skeletons(body.bodies)[0].joints, posing())
     assert "the tracker's parameter up" in capsys.readouterr().out
 
 
@@ -134,7 +138,7 @@ def test_a_clip_with_a_missing_or_wrong_array_is_refused(tmp_path):
 def test_each_person_of_a_stream_gets_a_clip():
     bodies = {id: azure.driver_markers(posing(y=y)) for id, y in ((4, 1), (9, -1))}
     captures = [Capture(frame / 30, bodies) for frame in range(10)]
-    clips = track_captures(captures, OPTICAL_UP, PosePrior.load())
+    clips = track_frames(frames_of(captures), OPTICAL_UP, PosePrior.load())
     assert [clip.joints[-1, HEAD, 0] for clip in clips] == pytest.approx([-1, 1], abs=0.02)
 
 
@@ -171,3 +175,16 @@ def test_a_bag_of_an_openni_tracker_is_turned_into_the_optical_frame(tmp_path):
             messages.append(("/tf", kind, store.serialize_cdr(store.types[kind]([stored]), kind)))
     [clip] = read_clips(write_messages(tmp_path / "openni", messages))
     np.testing.assert_allclose(clip.joints, [joints] * 3, atol=1e-9)
+
+
+def test_skeletons_get_the_image_of_their_time_though_it_comes_later_and_none_of_another_frame():
+    bodies, images = {1: azure.driver_markers(posing())}, [still_image() for _ in range(3)]
+    captures = [
+        Capture(0, None, images[0]),
+        Capture(0.033, bodies),
+        Capture(0.033, None, images[1]),
+    ]
+    captures += [Capture(0.066, None, images[2], "colour"), Capture(0.066, bodies)]
+    problems = []
+    assert [frame.depth for frame in frames_of(captures, problems.append)] == [images[1], None]
+    assert "'colour'" in problems[0]

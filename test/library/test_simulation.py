@@ -6,9 +6,8 @@ from people import distances
 from geodesic_pose_prior import Tracker, verify
 from geodesic_pose_prior.body import joints as j
 from geodesic_pose_prior.drivers.azure import read_skeletons
-from geodesic_pose_prior.simulation.actors import Actor, Cue
 from geodesic_pose_prior.simulation.kinect import SimulatedKinect
-from geodesic_pose_prior.simulation.scene import Scene
+from geodesic_pose_prior.simulation.scene import Actor, Cue, Scene
 
 BEHIND_THE_DESK = Scene(
     (Actor((Cue(0, 3.5, 0.2), Cue(1, 3.5, 0.2), Cue(3, 3.5, -1.3), Cue(7, 3.5, -1.3))),)
@@ -25,7 +24,7 @@ def test_a_seed_fixes_the_simulation():
 def test_depth_halves_the_error_of_invented_legs():
     blind, checking, errors = Tracker(), Tracker(), []
     for capture in SimulatedKinect(BEHIND_THE_DESK).captures():
-        [skeleton], _ = read_skeletons(capture.bodies)
+        [skeleton] = read_skeletons(capture.bodies)
         people = blind.update(capture.stamp, [skeleton])
         people += checking.update(capture.stamp, [verify(skeleton, capture.depth)])
         if capture.stamp > 3:

@@ -3,7 +3,7 @@ import pytest
 from people import walking
 
 from geodesic_pose_prior import Clip, KeyPoses, PosePrior
-from geodesic_pose_prior.storage import SHIPPED_MODELS, FileError, replacing
+from geodesic_pose_prior.common.storage import SHIPPED_MODELS, FileError, replacing
 
 PRIOR = SHIPPED_MODELS / "pose_prior.npz"
 

@@ -2,12 +2,10 @@
 
 import numpy as np
 import pytest
-from people import bent, held, in_turn, labels, names, noisy, posing, through, walking
+from people import bent, held, in_turn, labels, names, noisy, posing, through, track, walking
 
-from geodesic_pose_prior import KeyPoses
+from geodesic_pose_prior import KeyPoses, Pipeline
 from geodesic_pose_prior.body import joints as j
-from geodesic_pose_prior.keyposes.crowd import Crowd
-from geodesic_pose_prior.keyposes.labeller import LabellerSettings
 
 Y, T = [(0, 0.7, 0.7)] * 2, [(0, 1, 0)] * 2
 
@@ -155,9 +153,8 @@ def test_gestures_are_told_apart_at_any_speed(model, seconds, rate):
 def test_a_long_wave_starts_once_and_ends_once_and_a_raised_hand_is_none(model):
     ends = [right_arm((0.4, 0.8, -0.1), (0.2, side, 0.8)) for side in (0.55, -0.55)]
     stream = np.concatenate([through(*ends * 8, seconds=0.3), [ends[1]] * 30])
-    crowd, up = Crowd(model, LabellerSettings()), np.array([0, -1, 0])
     events = [
-        e for i, joints in enumerate(stream) for e in crowd.update(i / 30, {1: joints}, 1, up)[1]
+        event for result in track(stream, tracker=Pipeline(model=model)) for event in result.events
     ]
     assert [e.event for e in events if e.name == "waving"] == ["start", "end"]
     assert not any(

@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 
 from geodesic_pose_prior import Skeleton, Tracker, TrackerSettings
 from geodesic_pose_prior.body import joints as j
-from geodesic_pose_prior.simulation.actors import Cue
+from geodesic_pose_prior.simulation.scene import Cue
 
 LOWER_LEGS = j.LIMBS[2:, 1:].ravel()
 

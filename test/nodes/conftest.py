@@ -2,8 +2,8 @@ import pytest
 import rclpy
 from harness import Robot
 
-from geodesic_pose_prior.ros.processes import isolate
 from geodesic_pose_prior.ros.runtime import NODES_PROFILE, use_profile
+from geodesic_pose_prior.ros.tools.demo import isolate
 
 
 @pytest.fixture(scope="module")

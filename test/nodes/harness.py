@@ -16,10 +16,10 @@ from std_msgs.msg import Int32, String
 from visualization_msgs.msg import MarkerArray
 
 from geodesic_pose_prior.drivers import azure
-from geodesic_pose_prior.ros.driver_messages import body_markers
-from geodesic_pose_prior.ros.processes import running
-from geodesic_pose_prior.ros.programs import NODES
-from geodesic_pose_prior.ros.stamps import header_at
+from geodesic_pose_prior.ros.messages.driver import body_markers
+from geodesic_pose_prior.ros.nodes import NODES
+from geodesic_pose_prior.ros.tools.demo import running
+from geodesic_pose_prior.ros.topics import header_at
 
 OUTPUTS = {
     "skeletons": PointCloud2,
@@ -72,7 +72,7 @@ class Robot(ExitStack):
         )
         telling = {**os.environ, "NUMBA_DEBUG_CACHE": "1", "PYTHONUNBUFFERED": "1"}
         self.processes[name] = self.enter_context(
-            running(".ros.programs", name, *arguments, stderr=log, stdout=loads, env=telling)
+            running(".ros.nodes.main", name, *arguments, stderr=log, stdout=loads, env=telling)
         )
         return self.processes[name]
 

@@ -7,10 +7,10 @@ from sensor_msgs.msg import CameraInfo, Image
 
 from geodesic_pose_prior import DepthFrame
 from geodesic_pose_prior.depth.camera import Camera, pinhole
-from geodesic_pose_prior.ros.driver_messages import camera_info, depth_image
-from geodesic_pose_prior.ros.programs import NODES
-from geodesic_pose_prior.ros.stamps import header_at
-from geodesic_pose_prior.simulation.rendering import Renderer
+from geodesic_pose_prior.ros.messages.driver import camera_info, depth_image
+from geodesic_pose_prior.ros.nodes import NODES
+from geodesic_pose_prior.ros.topics import header_at
+from geodesic_pose_prior.simulation.scene import Renderer
 
 CAMERA = Camera(pinhole(280, 280, 160, 120))
 

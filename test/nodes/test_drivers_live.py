@@ -16,11 +16,11 @@ from geodesic_pose_prior import DepthFrame
 from geodesic_pose_prior.depth.camera import Camera, pinhole
 from geodesic_pose_prior.drivers import azure
 from geodesic_pose_prior.ros import decode_skeletons
-from geodesic_pose_prior.ros.driver_messages import body_markers, camera_info, depth_image
-from geodesic_pose_prior.ros.kinect_bridge import KinectBridge
-from geodesic_pose_prior.ros.stamps import header_at
+from geodesic_pose_prior.ros.messages.driver import body_markers, camera_info, depth_image
+from geodesic_pose_prior.ros.nodes.kinect_bridge import KinectBridge
+from geodesic_pose_prior.ros.topics import header_at
 from geodesic_pose_prior.simulation import kinect
-from geodesic_pose_prior.simulation.rendering import Renderer
+from geodesic_pose_prior.simulation.scene import Renderer
 
 CONFIG = Path(__file__).parents[2] / "config"
 JOINTS = posing("left_hand_raised", x=3.4, y=0.9)

@@ -11,7 +11,7 @@ import pytest
 from rclpy.time import Time
 from std_msgs.msg import String
 
-from geodesic_pose_prior.ros.programs import COMPOSED, NODES
+from geodesic_pose_prior.ros.nodes import COMPOSED, NODES
 
 ROOT = Path(__file__).parents[2]
 PACKAGE = "geodesic_pose_prior"
@@ -43,7 +43,7 @@ def test_colcon_installs_programs_launch_files_and_models(prefix):
         "models/detector.npz",
         "ros/large_images.xml",
         "ros/nodes.xml",
-        "plots/report.html",
+        "evaluation/report.html",
     ):
         assert (library / data).read_bytes() == (ROOT / PACKAGE / data).read_bytes()
     environment = {**os.environ, "PYTHONPATH": str(library.parent)}

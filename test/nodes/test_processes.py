@@ -18,11 +18,11 @@ from visualization_msgs.msg import MarkerArray
 from geodesic_pose_prior import Clip
 from geodesic_pose_prior.drivers import azure
 from geodesic_pose_prior.ros import decode_pose
-from geodesic_pose_prior.ros.driver_messages import body_markers
-from geodesic_pose_prior.ros.processes import running
-from geodesic_pose_prior.ros.programs import COMPOSED, NODES
+from geodesic_pose_prior.ros.messages.driver import body_markers
+from geodesic_pose_prior.ros.nodes import COMPOSED, NODES
 from geodesic_pose_prior.ros.runtime import NODES_PROFILE, use_profile
-from geodesic_pose_prior.ros.stamps import header_at
+from geodesic_pose_prior.ros.tools.demo import running
+from geodesic_pose_prior.ros.topics import header_at
 
 ROOT = Path(__file__).parents[2]
 CONSUMER = ROOT / "examples" / "stop_on_raised_hand.py"

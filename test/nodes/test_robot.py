@@ -22,16 +22,14 @@ from geodesic_pose_prior.body.level import OPTICAL_UP, level_rotation
 from geodesic_pose_prior.depth.camera import Camera, pinhole
 from geodesic_pose_prior.drivers import azure
 from geodesic_pose_prior.ros import decode_key_poses, decode_people, decode_pose
-from geodesic_pose_prior.ros.clouds import decode_scene
-from geodesic_pose_prior.ros.driver_messages import camera_info, depth_image
-from geodesic_pose_prior.ros.key_pose_labeller import KeyPoseLabeller
-from geodesic_pose_prior.ros.kinect_bridge import KinectBridge
-from geodesic_pose_prior.ros.pose_tracker import PoseTracker
-from geodesic_pose_prior.ros.programs import NODES
-from geodesic_pose_prior.ros.stamps import header_at
-from geodesic_pose_prior.simulation.actors import Actor, Cue
-from geodesic_pose_prior.simulation.rendering import Renderer
-from geodesic_pose_prior.simulation.scene import Scene
+from geodesic_pose_prior.ros.messages.clouds import decode_scene
+from geodesic_pose_prior.ros.messages.driver import camera_info, depth_image
+from geodesic_pose_prior.ros.nodes import NODES
+from geodesic_pose_prior.ros.nodes.key_pose_labeller import KeyPoseLabeller
+from geodesic_pose_prior.ros.nodes.kinect_bridge import KinectBridge
+from geodesic_pose_prior.ros.nodes.pose_tracker import PoseTracker
+from geodesic_pose_prior.ros.topics import header_at
+from geodesic_pose_prior.simulation.scene import Actor, Cue, Renderer, Scene
 
 LEVEL = level_rotation(OPTICAL_UP)
 

@@ -1,0 +1,1 @@
+"""From what a camera gives to skeletons that can be believed."""

@@ -1,0 +1,134 @@
+"""The commands that learn a model from recordings."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from .options import (
+    Output,
+    RandomSeed,
+    Rate,
+    Recordings,
+    Topic,
+    Unit,
+    Up,
+    refuse_overwriting,
+    training_clips,
+)
+
+
+def train_prior(
+    recordings: Recordings,
+    output: Output,
+    components: Annotated[
+        int | None, Option(min=1, help="By default one for each 900 samples, up to 64.")
+    ] = None,
+    adapt: Annotated[bool, Option("--adapt", help="Add to the shipped prior.")] = False,
+    seed: RandomSeed = 0,
+    topic: Topic = None,
+    up: Up = None,
+    unit: Unit = None,
+    rate: Rate = None,
+) -> None:
+    """Learn a pose and motion prior for the tracker."""
+    from ..recordings.reading import Reading
+    from ..tracking.prior.pose_prior import PosePrior
+
+    clips = training_clips(recordings, output, Reading(topic, up, unit, rate))
+    joints, times = [clip.level_joints() for clip in clips], [clip.time for clip in clips]
+    prior = PosePrior.fit(joints, (0, 0, 1), times, components, seed, progress=True)
+    if adapt:
+        prior = PosePrior.load().joined(prior)
+    prior.save(output)
+    print(f"Wrote a prior of {len(prior.mixture)} components to {output}")
+
+
+def train_poses(
+    recordings: Recordings,
+    output: Output,
+    clusters: Annotated[
+        int | None, Option(min=1, help="By default, message length chooses.")
+    ] = None,
+    cells: Annotated[
+        int | None, Option(help="The first level's size. Giving one, such as 12, is quicker.")
+    ] = None,
+    one_level: Annotated[
+        bool, Option("--one-level", help="Fit one mixture to whole poses.")
+    ] = False,
+    learn_names: Annotated[
+        bool, Option("--learn-names", help="Also retrain the postures and arm poses.")
+    ] = False,
+    seed: RandomSeed = 0,
+    topic: Topic = None,
+    up: Up = None,
+    unit: Unit = None,
+    rate: Rate = None,
+) -> None:
+    """Find the key poses in unlabelled recordings."""
+    from ..keyposes.model import KeyPoses
+    from ..recordings.reading import Reading
+
+    joints = [
+        clip.level_joints()
+        for clip in training_clips(recordings, output, Reading(topic, up, unit, rate))
+    ]
+    poses = KeyPoses.fit(
+        joints,
+        (0, 0, 1),
+        clusters,
+        seed,
+        n_cells=cells,
+        one_level=one_level,
+        learn_names=learn_names,
+        progress=True,
+    )
+    poses.save(output)
+    print(f"Wrote the model {poses.hash}, of {poses.n_clusters} clusters, to {output}")
+
+
+def train_detector(
+    recordings: Recordings,
+    output: Output,
+    effort: Annotated[float, Option(min=0.001, max=1.5, help="Scales the number of images.")] = 1.0,
+    work: Annotated[
+        Path | None, Option(help="Where to keep 7 GB until it ends. By default beside the output.")
+    ] = None,
+    seed: RandomSeed = 0,
+    topic: Topic = None,
+    up: Up = None,
+    unit: Unit = None,
+    rate: Rate = None,
+) -> None:
+    """Learn to find people in depth. If it is stopped, the same command takes it up again."""
+    import hashlib
+    import os
+    import shutil
+
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Each core has a process of its own.
+    from tqdm import tqdm
+
+    from ..recordings.files import find_recordings, read_clips
+    from ..recordings.reading import Reading
+    from ..training.trainer import Run, train
+
+    files, reading = find_recordings(recordings), Reading(topic, up, unit, rate)
+    refuse_overwriting(files, output)
+    # The folder's name stands for the inputs, so that no other run's steps are taken up.
+    digest = hashlib.sha256(f"{effort} {seed} {reading}".encode())
+    for file in files:
+        status = file.stat() if file.exists() else None
+        digest.update(
+            f"{file.name} {status and (status.st_size, status.st_mtime_ns)}".encode(
+                errors="replace"
+            )
+        )
+    folder = (work or output.parent) / f"{output.stem}_training_{digest.hexdigest()[:10]}"
+    print(f"{'Resuming' if folder.exists() else 'Working'} in {folder}", flush=True)
+    progress = tqdm(files, "Reading", unit=" files", delay=1)
+    model = train(
+        (clip for file in progress for clip in read_clips(file, reading)), Run(folder, effort, seed)
+    )
+    model.save(output)
+    shutil.rmtree(folder)
+    print(f"Wrote a detector of {output.stat().st_size / 1e6:.1f} MB to {output}")

@@ -1,0 +1,1 @@
+"""One reader, and at times a writer, for each kind of file."""

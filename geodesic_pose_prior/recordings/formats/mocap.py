@@ -1,0 +1,260 @@
+"""Motion capture: Biovision's BVH, and Acclaim's AMC with the ASF skeleton that lies beside it.
+
+BVH states neither its unit nor its up direction, which is usually y. AMC states no frame rate.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from ...body import joints as j
+from ...common.arrays import Array
+from ..clip import Clip
+from ..reading import UNITS, Reading, numbers, text_of
+
+_CHANNEL = re.compile(r"[xyz](position|rotation)")
+_MAX_BONES = 500
+
+_AMC_RATE_HZ = 120.0  # As in the CMU database.
+
+# Each keyword's line number and further words, for one section or bone.
+_Fields = dict[str, tuple[int, list[str]]]
+
+Y_UP = np.array([0.0, 1, 0])
+
+# What the bone that starts at each joint is called, the least ambiguous name first.
+_LIMB_NAMES = {
+    "shoulder": ("upperarm", "uparm", "humerus", "shldr", "arm", "shoulder"),
+    "elbow": ("forearm", "lowerarm", "lowarm", "radius", "elbow"),
+    "wrist": ("wrist", "hand"),
+    "hip": ("upleg", "upperleg", "thigh", "femur", "hip"),
+    "knee": ("lowerleg", "lowleg", "shin", "tibia", "calf", "knee", "leg"),
+    "ankle": ("ankle", "foot"),
+}
+
+
+@dataclass
+class _Bone:
+    name: str
+    parent: "_Bone | None"
+    offset: list[float] = field(default_factory=lambda: [0.0, 0.0, 0.0])
+    channels: list[str] = field(default_factory=list)
+
+
+def read_bvh(path: Path, reading: Reading) -> Clip:
+    """In the file's own unit."""
+    lines = [
+        (n, line.split()) for n, line in enumerate(text_of(path).splitlines(), 1) if line.strip()
+    ]
+    motion = next(
+        (n for n, (_, words) in enumerate(lines) if words[0].upper() == "MOTION"), len(lines)
+    )
+    if len(lines) < motion + 4:
+        raise ValueError(
+            f"it ends at line {lines[-1][0] if lines else 1}, before any frame; is it cut off?"
+        )
+    bones, rows = _hierarchy(lines[:motion]), lines[motion + 3 :]
+    [frames], [step] = (numbers(words[-1:], line) for line, words in lines[motion + 1 : motion + 3])
+    width = sum(len(bone.channels) for bone in bones)
+    for line, words in rows:
+        if len(words) != width:
+            raise ValueError(f"line {line} has {len(words)} numbers, not {width}; is it cut off?")
+    if len(rows) < frames:
+        raise ValueError(
+            f"it ends at line {rows[-1][0]}, after {len(rows)} of its {frames:g} frames"
+        )
+    if not (reading.rate or 0 < step < 1):
+        raise ValueError(f"its frame time is {step:g} s; give --rate")
+    values = np.array([numbers(words, line) for line, words in rows])
+    time = np.arange(len(rows)) * (1 / reading.rate if reading.rate else step)
+    return Clip(time, _bvh_joints(bones, values), Y_UP)
+
+
+def _hierarchy(lines: list[tuple[int, list[str]]]) -> list[_Bone]:
+    """Parents first."""
+    bones: list[_Bone] = []
+    bone: _Bone | None = None
+    for line, (keyword, *rest) in lines:
+        keyword = keyword.upper()
+        if keyword in ("ROOT", "JOINT", "END"):
+            name = " ".join(rest).strip("{ ")
+            bone = _Bone(f"{bone.name} end" if bone and keyword == "END" else name, bone)
+            bones.append(bone)
+        elif bone and keyword == "OFFSET" and len(rest) == 3:
+            bone.offset = numbers(rest, line)
+        elif (
+            bone and keyword == "CHANNELS" and all(_CHANNEL.fullmatch(c.lower()) for c in rest[1:])
+        ):
+            bone.channels = [channel.lower() for channel in rest[1:]]
+        elif bone and keyword == "}":
+            bone = bone.parent
+        elif keyword not in ("HIERARCHY", "{") or len(bones) > _MAX_BONES:
+            raise ValueError(f"line {line} is not part of a BVH hierarchy")
+    return bones
+
+
+def _bvh_joints(bones: list[_Bone], values: Array) -> Array:
+    starts: dict[str, Array] = {}
+    ends: dict[str, Array] = {}
+    frames: dict[str, Array] = {}
+    for bone in bones:
+        own, values = np.hsplit(values, [len(bone.channels)])
+        offsets, turns = np.tile(bone.offset, (len(own), 1)), []
+        for column, channel in enumerate(bone.channels):
+            if channel.endswith("position"):
+                offsets[:, "xyz".index(channel[0])] = own[:, column]
+            else:
+                turns.append(column)
+        frame = turned("".join(bone.channels[n][0] for n in turns), np.radians(own[:, turns]))
+        if bone.parent:
+            above = frames[bone.parent.name]
+            offsets = starts[bone.parent.name] + (above @ offsets[..., None])[..., 0]
+            frame = above @ frame
+            ends.setdefault(bone.parent.name, offsets)
+        starts[bone.name], frames[bone.name] = offsets, frame
+    return named_joints(starts, ends)
+
+
+def read_amc(path: Path, reading: Reading) -> Clip:
+    """In metres, unless `reading` has a unit."""
+    skeleton = skeleton_file(path)
+    try:
+        sections, bones, parents = _skeleton(skeleton)
+        per_inch = _values(sections["units"], "length")[0]
+        to_radians = 1 if sections["units"].get("angle", (0, []))[1] == ["rad"] else np.pi / 180
+        root = sections["root"]
+        channels = {name: own.get("dof", (0, []))[1] for name, own in bones.items()}
+        channels["root"] = root["order"][1]
+        shapes = {
+            name: (
+                _axes(bones[name], to_radians),
+                _values(bones[name], "direction") * _values(bones[name], "length"),
+            )
+            for name in parents
+        }
+    except (KeyError, ValueError, IndexError) as error:
+        cause = f"it has no {error}; is it cut off?" if isinstance(error, KeyError) else error
+        raise ValueError(f"its skeleton {skeleton.name}: {cause}") from error
+
+    motion = _motion(path, {name: len(own) for name, own in channels.items() if own})
+    frames = len(motion["root"])
+
+    def turn(name: str) -> Array:
+        columns = [n for n, channel in enumerate(channels[name]) if channel.startswith("r")][::-1]
+        angles = motion.get(name, np.empty((frames, 0)))[:, columns] * to_radians
+        return turned("".join(channels[name][n][1:] for n in columns), angles)
+
+    ends = {"root": motion["root"][:, [channels["root"].index(f"t{axis}") for axis in "xyz"]]}
+    starts, turns = {}, {"root": turn("root")}
+    for name, parent in parents.items():
+        axes, vector = shapes[name]
+        turns[name] = turns[parent] @ axes @ turn(name) @ axes.T
+        starts[name], ends[name] = ends[parent], ends[parent] + turns[name] @ vector
+    scale = 1 if reading.unit else UNITS["in"] / per_inch
+    return Clip(
+        np.arange(frames) / (reading.rate or _AMC_RATE_HZ), scale * named_joints(starts, ends), Y_UP
+    )
+
+
+def skeleton_file(path: Path) -> Path:
+    """The one of the same name, or named as the subject before the underscore, or the only one."""
+    beside = {file.stem: file for file in path.parent.iterdir() if file.suffix.lower() == ".asf"}
+    for name in (path.stem, path.stem.rpartition("_")[0], *(beside if len(beside) == 1 else ())):
+        if name in beside:
+            return beside[name]
+    raise ValueError(f"it needs its skeleton beside it, as {path.with_suffix('.asf').name}")
+
+
+def _lines(path: Path) -> list[tuple[int, list[str]]]:
+    split = (line.partition("#")[0].lower().split() for line in text_of(path).splitlines())
+    return [(line, words) for line, words in enumerate(split, 1) if words]
+
+
+def _skeleton(path: Path) -> tuple[dict[str, _Fields], dict[str, _Fields], dict[str, str]]:
+    """The sections, the bones, and each bone's parent, with parents first."""
+    sections: dict[str, _Fields] = {}
+    blocks: list[_Fields] = []
+    fields: _Fields = {}
+    section = ""
+    for line, (keyword, *rest) in _lines(path):
+        if keyword.startswith(":"):
+            section = keyword[1:]
+            fields = sections[section] = {}
+        elif keyword == "begin" and section == "bonedata":
+            blocks.append(fields := {})
+        else:
+            fields[keyword] = line, rest
+    if "end" not in sections["hierarchy"]:
+        raise ValueError("its hierarchy has no end; is it cut off?")
+    parents: dict[str, str] = {}
+    pending = ["root"]
+    for parent in pending:
+        children = [c for c in sections["hierarchy"].get(parent, (0, []))[1] if c not in pending]
+        parents |= dict.fromkeys(children, parent)
+        pending += children
+    return sections, {block["name"][1][0]: block for block in blocks}, parents
+
+
+def _values(fields: _Fields, keyword: str) -> Array:
+    line, words = fields[keyword]
+    return np.array(numbers(words[:3], line))
+
+
+def _axes(bone: _Fields, to_radians: float) -> Array:
+    order = bone["axis"][1][3][::-1]
+    angles = _values(bone, "axis")[["xyz".index(axis) for axis in order]]
+    return turned(order, angles[None] * to_radians)[0]
+
+
+def _motion(path: Path, widths: dict[str, int]) -> dict[str, Array]:
+    """Each bone's channels (T, width)."""
+    rows: dict[str, list[list[float]]] = {name: [] for name in widths}
+    frames = line = 0
+
+    def check_whole() -> None:
+        if lacking := [name for name, own in rows.items() if len(own) != frames]:
+            raise ValueError(f"the frame before line {line + 1} lacks {lacking[0]}; is it cut off?")
+
+    for line, (keyword, *rest) in _lines(path):
+        if keyword.isdigit():
+            check_whole()
+            frames += 1
+        elif widths.get(keyword) == len(rest):
+            rows[keyword].append(numbers(rest, line))
+        elif not keyword.startswith(":"):
+            raise ValueError(f"line {line} does not fit the skeleton; is it cut off?")
+    check_whole()
+    if not frames:
+        raise ValueError("it has no frames")
+    return {name: np.array(own) for name, own in rows.items()}
+
+
+def turned(axes: str, radians: Array) -> Array:
+    """(T, 3, 3) from angles (T, axes), with the first axis's rotation leftmost."""
+    if not axes:
+        return np.tile(np.eye(3), (len(radians), 1, 1))
+    return Rotation.from_euler(axes.upper(), radians).as_matrix()
+
+
+def named_joints(starts: Mapping[str, Array], ends: Mapping[str, Array]) -> Array:
+    """(T, 15, 3) from where each bone starts and ends (T, 3). The head is mid-bone."""
+    names = {re.sub(r"[^a-z0-9]", "", name.rpartition(":")[2].lower()): name for name in starts}
+
+    def find(joint: str, spellings: list[str]) -> str:
+        for spelling in spellings:
+            if spelling in names:
+                return names[spelling]
+        raise ValueError(f"its skeleton has no {joint}; expected a bone such as {spellings[0]}")
+
+    head = find("head", ["head"])
+    joints = np.full((len(starts[head]), 15, 3), np.nan)
+    joints[:, j.HEAD] = (starts[head] + ends.get(head, starts[head])) / 2
+    for joint in j.LIMBS.ravel():
+        side, part = j.JOINTS[joint].split("_")
+        spellings = [s for n in _LIMB_NAMES[part] for s in (side + n, side[0] + n, n + side[0])]
+        joints[:, joint] = starts[find(j.JOINTS[joint], spellings)]
+    return j.with_neck_and_torso(joints)

@@ -1,0 +1,156 @@
+"""`skeletons` and `people`: point clouds with one point a joint."""
+
+import array
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+from sensor_msgs.msg import PointCloud2, PointField
+from std_msgs.msg import Header
+
+from ...body.joints import MAX_COORDINATE_M, Evidence, Skeleton
+from ...body.person import STATUSES, Person
+from ...common.arrays import Array
+
+MAX_POINTS = 15 * 64
+
+_UPPER = np.triu_indices(3)
+_SYMMETRIC = np.array([[0, 1, 2], [1, 3, 4], [2, 4, 5]])
+_JOINT_NUMBERS = np.arange(15)
+_STATUS_CODES = {status: code for code, status in enumerate(STATUSES.tolist())}
+_NUMBER_TYPES = {PointField.FLOAT32: "<f4", PointField.INT32: "<i4"}
+
+
+class _Layout:
+    """A point as a record. Each of `floats` is a group of fields; an owner's id comes next."""
+
+    def __init__(self, floats: dict[str, str], integers: str) -> None:
+        self.record = np.dtype(
+            [(group, "<f4", (len(names.split()),)) for group, names in floats.items()]
+            + [(name, "<i4") for name in integers.split()]
+        )
+        kinds = dict.fromkeys(" ".join(floats.values()).split(), PointField.FLOAT32)
+        kinds |= dict.fromkeys(integers.split(), PointField.INT32)
+        self._flat = np.dtype([(name, _NUMBER_TYPES[kind]) for name, kind in kinds.items()])
+        self._fields = [
+            PointField(name=name, offset=4 * index, datatype=kind, count=1)
+            for index, (name, kind) in enumerate(kinds.items())
+        ]
+        self._owner, self._blank = integers.split()[0], np.zeros(15, self.record)
+        for group in floats:
+            self._blank[group] = np.nan
+        self._blank["joint"] = _JOINT_NUMBERS
+
+    def blank(self, count: int) -> Array:
+        """(count, 15) points with no content."""
+        return np.frombuffer(bytearray(self._blank.tobytes() * count), self.record).reshape(-1, 15)
+
+    def encode(self, header: Header, points: Array) -> PointCloud2:
+        size = {"width": points.size, "point_step": points.itemsize, "row_step": points.nbytes}
+        data = array.array("B", points.tobytes())
+        return PointCloud2(
+            header=header, height=1, fields=self._fields, is_dense=True, data=data, **size
+        )
+
+    def decode(self, cloud: PointCloud2) -> tuple[list[int], Array]:
+        """The owners in order, and their points (owners, 15). A joint without one is blank."""
+        count = cloud.width * cloud.height
+        if count > MAX_POINTS:
+            raise ValueError(f"the cloud has {count} points; the limit is {MAX_POINTS}")
+        if len(cloud.data) != count * cloud.point_step or cloud.is_bigendian:
+            raise ValueError("the cloud's data is big-endian, or does not fit its size")
+        fields = tuple((field.name, field.offset, field.datatype) for field in cloud.fields)
+        points = np.frombuffer(cloud.data, _as_sent(self._flat, fields, cloud.point_step))
+        if points.dtype != self._flat:
+            with np.errstate(invalid="ignore"):
+                points = points.astype(self._flat)
+        owners, joints = points[self._owner].tolist(), points["joint"].tolist()
+        if not 0 <= min(joints, default=0) <= max(joints, default=0) < 15:
+            raise ValueError("the cloud has joint numbers outside 0 to 14")
+        rows = {owner: row for row, owner in enumerate(dict.fromkeys(owners))}
+        table, whole = self.blank(len(rows)), f"V{self.record.itemsize}"  # Bytes copy sooner.
+        table.view(whole)[[rows[owner] for owner in owners], joints] = points.view(whole)
+        return [*rows], table
+
+
+@lru_cache(maxsize=8)
+def _as_sent(wanted: np.dtype, fields: tuple[tuple[str, int, int], ...], step: int) -> np.dtype:
+    """The `wanted` fields, where a cloud has them."""
+    usable = {
+        n: (_NUMBER_TYPES[k], at) for n, at, k in fields if k in _NUMBER_TYPES and at + 4 <= step
+    }
+    names = list(wanted.names or ())
+    if missing := [name for name in names if name not in usable]:
+        raise ValueError(f"the cloud lacks the 32-bit fields {', '.join(missing)}")
+    formats, offsets = zip(*map(usable.__getitem__, names), strict=True)
+    sent = np.dtype({"names": names, "formats": formats, "offsets": offsets, "itemsize": step})
+    return wanted if sent == wanted else sent
+
+
+_SKELETONS = _Layout({"position": "x y z", "confidence": "confidence"}, "body joint evidence")
+_PEOPLE = _Layout(
+    {
+        "position": "x y z",
+        "velocity": "vx vy vz",
+        "forecast": "forecast_x forecast_y forecast_z",
+        "up": "up_x up_y up_z",
+        "covariance": "cov_xx cov_xy cov_xz cov_yy cov_yz cov_zz",
+        "camera": "camera_x camera_y camera_z",
+    },
+    "person joint status is_operator",
+)
+
+
+def encode_skeletons(header: Header, skeletons: Sequence[Skeleton]) -> PointCloud2:
+    """Joints that were not reported get no point, so the cloud holds no NaN."""
+    table = _SKELETONS.blank(len(skeletons))
+    for points, body in zip(table, skeletons, strict=True):
+        points["position"], points["confidence"] = body.joints, body.confidence[:, None]
+        points["body"], points["evidence"] = body.id, body.evidence
+    return _SKELETONS.encode(header, table[~np.isnan(table["position"][..., 0])])
+
+
+def decode_skeletons(cloud: PointCloud2) -> list[Skeleton]:
+    """The bodies of a `skeletons` message."""
+    ids, table = _SKELETONS.decode(cloud)
+    confidence, evidence = table["confidence"][..., 0], table["evidence"] % len(Evidence)
+    with np.errstate(invalid="ignore"):  # A signalling NaN is just another NaN.
+        return list(map(Skeleton, ids, table["position"], confidence, evidence))
+
+
+def encode_people(
+    header: Header, people: Sequence[Person], up: Array, camera: Array
+) -> PointCloud2:
+    table = _PEOPLE.blank(len(people))
+    table["up"], table["camera"] = up, camera
+    for points, person in zip(table, people, strict=True):
+        points["position"], points["velocity"] = person.joints, person.velocity
+        points["forecast"] = person.at_horizon
+        points["covariance"] = person.covariance[:, _UPPER[0], _UPPER[1]]
+        points["person"], points["is_operator"] = person.id, person.is_operator
+        points["status"] = [_STATUS_CODES[status] for status in person.status.tolist()]
+    return _PEOPLE.encode(header, table)
+
+
+def decode_people(cloud: PointCloud2) -> list[Person]:
+    """The people of a `people` message."""
+    return decode_scene(cloud)[0]
+
+
+def decode_scene(cloud: PointCloud2) -> tuple[list[Person], Array, Array]:
+    """The people, up, and where the camera is. Those two are zero when there is nobody."""
+    ids, table = _PEOPLE.decode(cloud)
+    if not ids:
+        return [], np.zeros(3), np.zeros(3)
+    groups = "position", "velocity", "forecast", "covariance", "up", "camera"
+    is_sound = all((np.abs(table[group]) < MAX_COORDINATE_M).all() for group in groups)
+    length, codes = math.hypot(*table["up"][0, 0].tolist()), set(table["status"].ravel().tolist())
+    if not (is_sound and length > 1e-9 and codes <= {*_STATUS_CODES.values()}):
+        raise ValueError("a person has missing joints, or numbers that are out of range")
+    joints, velocity, forecast, upper, up, camera = (table[own].astype(float) for own in groups)
+    status, is_operator = STATUSES[table["status"]], map(bool, table["is_operator"][:, 0])
+    people = map(
+        Person, ids, joints, velocity, upper[..., _SYMMETRIC], status, is_operator, forecast
+    )
+    return list(people), up[0, 0] / length, camera[0, 0]

@@ -1,0 +1,85 @@
+"""The node around `Bridge`, which turns a driver's skeletons or depth into checked skeletons."""
+
+from typing import TYPE_CHECKING, Any
+
+from geometry_msgs.msg import Vector3, Vector3Stamped
+from rclpy.node import Node
+from rclpy.serialization import serialize_message
+from sensor_msgs.msg import PointCloud2
+from std_msgs.msg import Header
+from visualization_msgs.msg import MarkerArray
+
+from ...body.joints import Evidence, Skeleton, as_joints
+from ...bridge.bridge import Bridge, warm_up
+from ...depth.frame import DepthFrame
+from ...drivers.images import stamp_seconds
+from ...drivers.marker_array import read_markers
+from .. import tf
+from ..messages import markers
+from ..messages.clouds import encode_skeletons
+from ..topics import FLOOR, Output, every
+from .parameters import declare
+from .sources import SOURCES, BridgeSettings
+
+if TYPE_CHECKING:
+    from ...detection.detector import Detector
+
+
+class KinectBridge(Node):
+    def __init__(self, **options: Any) -> None:
+        super().__init__("kinect_bridge", **options)
+        settings = declare(self, BridgeSettings)
+        detects, self._frame = settings.source == "depth", ""
+        self._bridge = Bridge(settings.up, self._detector(settings) if detects else None)
+        self._frames = tf.Frames(self, settings.fixed_frame) if detects else None
+        self._skeletons = Output(self, PointCloud2, "skeletons")
+        self._markers = markers.MarkerOutput(self, "raw_markers")
+        self._floor = Output(self, Vector3Stamped, FLOOR)
+        self._source = SOURCES[settings.source](self, settings, self._on_frame)
+        self._diagnostics = self._source.diagnostics
+        self._diagnostics.values["source"] = settings.source
+        every(self, 0.5, self._check)
+        self.get_logger().info(f"ready, with skeletons from {self._source.title}")
+
+    @staticmethod
+    def warm_up() -> None:
+        warm_up()
+        as_joints([(0, 0, 0)] * 15, ndim=2)
+        read_markers(serialize_message(MarkerArray()))
+
+    def _on_frame(
+        self, header: Header, reported: list[Skeleton] | None, depth: DepthFrame | None
+    ) -> None:
+        if header.frame_id != self._frame:
+            self._frame = header.frame_id
+            self._check()
+        skeletons, floor = self._bridge.update(stamp_seconds(header), reported, depth)
+        if floor is not None:
+            x, y, z = floor.tolist()
+            self._floor.send(Vector3Stamped, header=header, vector=Vector3(x=x, y=y, z=z))
+        self._skeletons.send(encode_skeletons, header, skeletons)
+        self._markers.show(markers.raw_skeletons, header, skeletons)
+        self._diagnostics.summary = f"{self._source.title}: {_summary(skeletons, depth)}"
+
+    def _detector(self, settings: BridgeSettings) -> "Detector":
+        from ...detection.detector import Detector, DetectorSettings
+
+        detector = Detector(settings.up, settings.detector, declare(self, DetectorSettings))
+        warm_up(detector)
+        return detector
+
+    def _check(self) -> None:
+        if self._frames:
+            self._bridge.vertical.from_tf = self._frames.up_in(self._frame)
+            self._diagnostics.values["up_from"] = self._bridge.vertical.source
+        if self._diagnostics.is_stale:
+            self._markers.clear()
+
+
+def _summary(skeletons: list[Skeleton], depth: DepthFrame | None) -> str:
+    if not skeletons:
+        return "nobody in view"
+    if depth is None:
+        return f"{len(skeletons)} in view, with no depth of that time to check them"
+    ghosts = sum(s.evidence.tolist().count(Evidence.CONTRADICTED) > 7 for s in skeletons)
+    return f"{len(skeletons)} in view, of which depth contradicts {ghosts}"

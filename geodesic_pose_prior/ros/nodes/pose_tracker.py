@@ -1,0 +1,160 @@
+"""The node around `Tracker`, which follows each person."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import PoseArray, Vector3Stamped
+from rclpy.node import Node
+from rclpy.subscription import Subscription
+from sensor_msgs.msg import JointState, PointCloud2
+from std_msgs.msg import Header, Int32
+from std_srvs.srv import Trigger
+
+from ...body.joints import Skeleton
+from ...body.person import HORIZON_S, Person
+from ...common.arrays import Array
+from ...common.settings import setting
+from ...drivers.images import stamp_seconds
+from ...tracking.frames import FrameSettings
+from ...tracking.prior.pose_prior import PosePrior
+from ...tracking.settings import TrackerSettings
+from ...tracking.tracker import Tracker, warm_up
+from .. import tf
+from ..messages import markers, poses
+from ..messages.clouds import encode_people
+from ..messages.labels import decode_key_poses
+from ..topics import FLOOR, INPUT_QUEUE, Output, every
+from . import NODES
+from .diagnostics import Diagnostics
+from .parameters import InputSettings, declare
+from .subscriber import SkeletonSubscriber
+
+
+@dataclass(frozen=True)
+class TrackerNodeSettings(InputSettings, FrameSettings):
+    prior: str = setting("", "A file from `geodesic-pose train-prior`. Empty is the shipped prior.")
+    forecast_time: float = setting(
+        HORIZON_S, "Seconds that `operator/forecast` looks ahead.", (0, 2), live=True
+    )
+
+
+class PoseTracker(Node):
+    def __init__(self, **options: Any) -> None:
+        super().__init__("pose_tracker", **options)
+        settings = declare(self, TrackerNodeSettings, lambda new: setattr(self, "_settings", new))
+        self._settings, tracking = settings, declare(self, TrackerSettings, self._configure)
+        # Ids count on from the clock's tenths of a second, so a restart does not repeat one.
+        first_id = int(10 * time.time()) % 2_000_000_000
+        self._tracker = Tracker(settings.up, PosePrior.load(settings.prior), tracking, first_id)
+        self._vertical, self._announced = self._tracker.vertical, ("", "", b"")
+        self._mounted = ""
+        self._tag = self.get_fully_qualified_name().strip("/").replace("/", "_")
+        self._shown: Header | None = None
+        self._key_poses: Subscription | None = None
+
+        self._people = Output(self, PointCloud2, "people")
+        self._positions = Output(self, PoseArray, "people/positions")
+        self._operator_id = Output(self, Int32, "operator/id")
+        self._pose = Output(self, PoseArray, "operator/pose")
+        self._forecast = Output(self, PoseArray, "operator/forecast")
+        self._angles = Output(self, JointState, "operator/joint_states")
+        self._markers = markers.MarkerOutput(self, "markers")
+        self._tf = None if tf.MISSING else tf.Broadcaster(self, (*NODES, self.get_name()))
+        self._diagnostics = Diagnostics(self, "skeletons", "start kinect_bridge", settings.max_age)
+        self._diagnostics.check = self._check
+
+        self._frames = tf.Frames(self, settings.fixed_frame)
+        self.create_subscription(Vector3Stamped, FLOOR, self._on_floor, 1)  # Before its skeletons.
+        self._input = SkeletonSubscriber(self, self._frames, self._diagnostics, self._on_skeletons)
+        self._configure(tracking)
+        self.create_service(Trigger, "operator/release", self._on_release)
+        every(self, 0.2, self._withdraw_if_stale)
+        self.get_logger().info("ready" if self._tf else f"ready; TF is off without {tf.MISSING}")
+
+    @staticmethod
+    def warm_up() -> None:
+        poses.joint_poses(Header(), person := warm_up())
+        poses.positions(Header(), [person], np.eye(3))
+
+    def _on_skeletons(self, header: Header, skeletons: list[Skeleton], camera: Array) -> None:
+        is_fresh = self._diagnostics.accepts(header)
+        if header.frame_id != self._announced[0]:
+            self._vertical.from_tf = self._frames.up_in(header.frame_id)
+        people = self._tracker.update(stamp_seconds(header), skeletons)
+        self._announce_up(header)
+        operator = next((person for person in people if person.is_operator), None)
+        if is_fresh:
+            self._publish_operator(header, operator)
+        # Even when late: the labeller judges the delay by the stamps too, and says `no_data`.
+        self._people.send(encode_people, header, people, self._vertical.up, camera)
+        if is_fresh:
+            self._publish_details(header, people, operator)
+            self._shown, self._diagnostics.summary = header, f"{len(people)} tracked{self._mounted}"
+
+    def _publish_operator(self, header: Header, operator: Person | None) -> None:
+        self._pose.send(poses.joint_poses, header, operator)
+        self._operator_id.send(Int32, data=operator.id if operator else -1)
+
+    def _publish_details(
+        self, header: Header, people: list[Person], operator: Person | None
+    ) -> None:
+        self._forecast.send(poses.joint_poses, header, operator, self._settings.forecast_time)
+        self._angles.send(poses.joint_state, header, operator)
+        self._positions.send(poses.positions, header, people, self._vertical.rotation)
+        if self._tf:
+            self._tf.send(
+                lambda: [t for p in people for t in poses.body_transforms(header, p, self._tag)]
+            )
+        self._markers.show(markers.tracked_people, header, people)
+
+    def _announce_up(self, header: Header) -> None:
+        frame, source, level = header.frame_id, self._vertical.source, self._vertical.rotation
+        if (state := (frame, source, level.tobytes())) == self._announced:
+            return
+        spelled = ", ".join(f"{number + 0:.2f}" for number in self._vertical.up.round(2))
+        self._mounted = f" in {frame}, where up is ({spelled}), from {source}" if frame else ""
+        if frame and state[:2] != self._announced[:2]:
+            self.get_logger().info(f"tracking{self._mounted}")
+        self._announced = state
+        self._diagnostics.values |= {"fixed_frame": frame, "up_from": source}
+        if frame and self._tf:  # RViz gets a level twin of the frame to stand on.
+            [upright] = poses.poses(np.zeros((1, 3)), level.T[None])
+            self._tf.send_fixed(poses.transform(header, f"upright_{self._tag}", upright))
+
+    def _check(self) -> None:
+        self._input.check()
+        self._vertical.from_tf = self._frames.up_in(self._frames.frame)
+
+    def _withdraw_if_stale(self) -> None:
+        if self._shown and self._diagnostics.is_stale:
+            header, self._shown = self._shown, None
+            self._publish_operator(header, None)
+            self._publish_details(header, [], None)
+
+    def _configure(self, settings: TrackerSettings) -> None:
+        self._tracker.configure(settings)
+        if settings.operator_pose and not self._key_poses:
+            self._key_poses = self.create_subscription(
+                DiagnosticArray, "key_poses", self._on_key_poses, INPUT_QUEUE
+            )
+
+    def _on_floor(self, message: Vector3Stamped) -> None:
+        if self._frames.frame in ("", message.header.frame_id.lstrip("/")):
+            normal = message.vector
+            self._vertical.note_floor(np.clip([normal.x, normal.y, normal.z], -2, 2))
+
+    def _on_key_poses(self, message: DiagnosticArray) -> None:
+        try:
+            self._tracker.operator.note_poses({p.id: p.names for p in decode_key_poses(message)})
+        except ValueError as error:
+            self._diagnostics.report("key_poses", f"ignoring bad key poses: {error}")
+
+    def _on_release(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        operator = self._tracker.operator
+        response.success = operator.id is not None
+        response.message = f"released {operator.id}" if response.success else "there is no operator"
+        operator.release()
+        return response

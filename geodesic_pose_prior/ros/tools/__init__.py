@@ -1,0 +1,1 @@
+"""Replay, the demo, and the client that commands use."""

@@ -1,0 +1,1 @@
+"""One person's Kalman filter. Start at `body_filter.py`."""
