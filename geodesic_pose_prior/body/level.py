@@ -29,6 +29,7 @@ class Vertical:
         self.from_tf: Array | None = None
         self.source = "the default" if np.allclose(self.up, OPTICAL_UP) else "the parameter"
         self._best = self.up, self.source
+        self._taken: Array | None = self._best[0]
         self._floors: deque[Array] = deque(maxlen=3)
 
     @property
@@ -47,9 +48,11 @@ class Vertical:
     def settle(self, is_in_use: bool = False) -> bool:
         """Take the best that is known, and say if up has turned. In use, small errors stay."""
         up, source = self._best if self.from_tf is None else (self.from_tf, "TF")
+        if up is self._taken and source == self.source:
+            return False
         least = _LARGE_TURN_RAD if is_in_use else _SMALL_TURN_RAD * (source == self.source)
         if has_turned := bool(up @ self.up < math.cos(least) - 1e-12):
-            self.rotation = level_rotation(up)
+            self.rotation, self._taken = level_rotation(up), up
         self.source = source
         return has_turned
 

@@ -128,8 +128,9 @@ def _motions(
         for joint in range(len(JOINTS_FROM_STATE)):
             share = JOINTS_FROM_STATE[joint, index // 3]
             if share:
-                for kind, axis in np.ndindex(3, 3):
-                    motions[kind, joint, axis] += share * values[kind] * level[index % 3, axis]
+                for kind in range(3):
+                    for axis in range(3):
+                        motions[kind, joint, axis] += share * values[kind] * level[index % 3, axis]
     return motions[0], motions[1], motions[2]
 
 

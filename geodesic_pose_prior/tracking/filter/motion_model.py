@@ -34,13 +34,12 @@ class MotionModel:
     """`active` has the responsibilities of the few components that give the `dynamics`."""
 
     def __init__(self, prior: Conditionals, lengths: Array) -> None:
-        self._prior, self.lengths, self.dynamics = prior, lengths, Dynamics.zero()
-        self._smoothed, self.active = np.zeros((2, len(prior.weights)))
+        count = len(prior.weights)
+        self._prior, self.dynamics, self.active = prior, Dynamics.zero(), np.zeros(count)
+        self._memory = np.zeros(count), self.active, lengths
         self._frames, self._age = 0, 0.0
-        self._turns = (
-            np.arange(len(prior.weights)) % _IDLE_FRAMES == -np.c_[:_IDLE_FRAMES] % _IDLE_FRAMES
-        )
-        self._everyone = np.ones(len(prior.weights), bool)
+        self._turns = np.add.outer(range(_IDLE_FRAMES), range(count)) % _IDLE_FRAMES == 0
+        self._everyone = np.ones(count, bool)
 
     def predict(self, belief: Belief, dt: float) -> None:
         steps = math.ceil(dt / _LONGEST_STEP_S)
@@ -54,23 +53,23 @@ class MotionModel:
         self._frames, self._age = self._frames + 1, self._age + dt
         is_rationed = dt < _LONGEST_STEP_S and self._frames > 1
         due = self._turns[self._frames % _IDLE_FRAMES] if is_rationed else self._everyone
-        _fill_in(belief, self._prior, (self._smoothed, self.active, due), status, dt)
-        return hold_lengths(belief, self.lengths, status, self._age, dt)
+        return _apply_prior(belief, self._prior, self._memory, due, status, (self._age, dt))
 
     def linearise(self, belief: Belief) -> None:
         linearise(self._prior, belief.mean, self.active, self.dynamics)
 
 
 @kernel
-def _fill_in(
+def _apply_prior(
     belief: Belief,
     prior: Conditionals,
-    weights: tuple[Array, Array, Array],
+    memory: tuple[Array, Array, Array],
+    due: Array,
     status: Array,
-    dt: float,
-) -> None:
+    times: tuple[float, float],
+) -> bool:
     """r <- r + (1 - exp(-dt / tau)) (p(k | u) - r), and each active k measures what is hidden."""
-    (smoothed, active, due), hidden = weights, _hidden_coordinates(status)
+    (smoothed, active, lengths), (age, dt), hidden = memory, times, _hidden_coordinates(status)
     asked = due.copy()
     for k in range(len(asked)):
         asked[k] |= smoothed[k] > _IDLE_RESPONSIBILITY
@@ -83,9 +82,10 @@ def _fill_in(
             scale = math.sqrt(active[k] * min(dt / _HIDDEN_TIME_S, 1))
             H, innovation = pseudo_measurement(prior, k, belief.mean, hidden, scale)
             kalman.update_whitened(belief, H, innovation)
+    return hold_lengths(belief, lengths, status, age, dt)
 
 
-@kernel
+@subkernel
 def hold_lengths(belief: Belief, lengths: Array, status: Array, age: float, dt: float) -> bool:
     """Average the seen bones into `lengths` l, and measure |b| = l with the variance noise / dt.
 
