@@ -8,12 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..common.arrays import Array
-from ..geometry import Manifold
-from .distribution import Distribution, batches
+from .distribution import Distribution
 from .e_step import EStep
 from .moments import Family, Members, Moments
-
-_SEEDING_POINTS, _SEEDING_TRIALS = 3000, 4
 
 
 class Fit(NamedTuple):
@@ -157,33 +154,3 @@ class EM:
 def _without(index: int, e_step: EStep, moments: Moments) -> Moments:
     e_step.remove(index)
     return moments.at(np.arange(len(moments.masses)) != index)
-
-
-def seeds(
-    manifold: Manifold, points: Array, weights: Array, count: int, rng: np.random.Generator
-) -> tuple[Array, Array]:
-    """Greedy k-means++ along the manifold: the centres, and each point's nearest one."""
-    sample = rng.permutation(len(points))[: max(_SEEDING_POINTS, count)]
-    shares, groups = weights[sample] / weights[sample].sum(), manifold.unit_groups()
-    variances = np.bincount(groups, manifold.log(points[sample[0]], points[sample]).var(axis=0))
-    metric = 1 / np.maximum(variances[groups], 1e-100)
-
-    def squared_distances(centres: Array, rows: Array) -> Array:
-        result = np.empty((len(centres), len(rows)))
-        for part, columns in batches(points, rows, len(centres) * manifold.dim):
-            tangents = manifold.log_columns(points[centres], columns)
-            result[:, part] = metric @ np.square(tangents, out=tangents)
-        return result
-
-    centres = [rng.choice(sample, p=shares)]
-    gaps = squared_distances(np.array(centres), sample)[0]
-    while len(centres) < count:
-        # The best of a few draws, since a single draw often lands on an outlier.
-        odds = shares * (gaps + 1e-12)
-        draws = rng.choice(sample, size=_SEEDING_TRIALS, p=odds / odds.sum())
-        trials = np.minimum(gaps, squared_distances(draws, sample))
-        best = (trials @ shares).argmin()
-        centres.append(draws[best])
-        gaps = trials[best]
-    nearest = squared_distances(np.array(centres), np.arange(len(points))).argmin(axis=0)
-    return points[centres], nearest

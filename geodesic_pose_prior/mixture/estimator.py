@@ -18,8 +18,9 @@ from ..common.storage import Format, PathLike, checked, nested, part
 from ..geometry import Manifold, description_of, manifold_from
 from ..geometry.product import as_product
 from .distribution import Distribution
-from .em import EM, Fit, seeds
+from .em import EM, Fit
 from .moments import Family, Moments
+from .seeding import Seeding
 
 Self = TypeVar("Self", bound="Mixture")
 
@@ -68,9 +69,17 @@ class Mixture(DensityMixin, BaseEstimator, ABC):
         """A weight of 3 counts as three copies of its row."""
         points, weights = self._weighted_points(X, sample_weight)
         count, space = self._starting_size(len(points)), self._space(points, weights)
+        rng = np.random.default_rng(self.random_state)
+        seeding = Seeding(space, points, weights, count, rng)
+        # A stray cannot pay for a component, and would wreck each in turn that took it in.
+        if (
+            not self.n_components
+            and (strays := seeding.strays(self._family(space, points).n_parameters)).any()
+        ):
+            points, weights = points[~strays], weights[~strays]
+            seeding = Seeding(space, points, weights, self._starting_size(len(points)), rng)
         with self._em(space, points, weights) as em:
-            rng = np.random.default_rng(self.random_state)
-            start = em.initialise(*seeds(space, points, weights, count, rng))
+            start = em.initialise(seeding.centres, seeding.nearest)
             return self._keep(
                 em.fit_fixed_size(start) if self.n_components else em.fit_by_message_length(start)
             )
@@ -184,7 +193,7 @@ class Mixture(DensityMixin, BaseEstimator, ABC):
             return mixture
 
     @abstractmethod
-    def _family(self, space: Manifold) -> Family: ...
+    def _family(self, space: Manifold, points: Array) -> Family: ...
 
     def _space(self, points: Array, weights: Array) -> Manifold:
         """Where the components live."""
@@ -231,7 +240,9 @@ class Mixture(DensityMixin, BaseEstimator, ABC):
             raise ValueError("max_iter must be at least 1, and tol at least 0")
         title, total = self.progress, self.n_components and self.max_iter
         with tqdm(None, title, total, unit=" sweeps", disable=not title, delay=_QUIET_S) as bar:
-            yield EM(self._family(space), points, weights, self.max_iter, self.tol, bar.update)
+            yield EM(
+                self._family(space, points), points, weights, self.max_iter, self.tol, bar.update
+            )
             bar.total = bar.n
 
     def _keep(self: Self, fit: Fit) -> Self:

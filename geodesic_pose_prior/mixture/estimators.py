@@ -12,6 +12,7 @@ from ..geometry.flattened import flattened, origin_of
 from .components import Components
 from .estimator import Mixture, checked_floor, checked_mask
 from .gaussians import SHRINKAGE_RULES, Gaussians
+from .seeding import units_of
 from .von_mises import VonMisesComponents, VonMisesFishers
 
 _ORIGIN_SAMPLE = 10_000
@@ -62,15 +63,14 @@ class GeodesicMixture(Mixture):
         """(K, dim, dim), each in the tangent space at its own mean."""
         return self._fitted().to_arrays()["covariances"]
 
-    def _family(self, space: Manifold) -> Gaussians:
+    def _family(self, space: Manifold, points: Array) -> Gaussians:
         if self.shrinkage not in SHRINKAGE_RULES:
             raise ValueError(
                 f"shrinkage must be one of {list(SHRINKAGE_RULES)}, not {self.shrinkage!r}"
             )
         mask = checked_mask(self.covariance_mask, space.dim)
-        return Gaussians(
-            space, mask, checked_floor(self.reg_covar, space.dim), SHRINKAGE_RULES[self.shrinkage]
-        )
+        floor, rule = checked_floor(self.reg_covar, space.dim), SHRINKAGE_RULES[self.shrinkage]
+        return Gaussians(space, mask, floor, rule, units_of(space, points))
 
 
 class TangentMixture(GeodesicMixture):
@@ -98,5 +98,5 @@ class VonMisesFisherMixture(Mixture):
         """(K, spheres)."""
         return self._fitted().to_arrays()["concentrations"]
 
-    def _family(self, space: Manifold) -> VonMisesFishers:
+    def _family(self, space: Manifold, points: Array) -> VonMisesFishers:
         return VonMisesFishers(space)

@@ -57,9 +57,9 @@ SHRINKAGE_RULES: dict[str | None, Rule | None] = {
 }
 
 
-def shrunk(moments: Moments, rule: Rule, groups: Array) -> Array:
-    """`groups` (G, dim) is one where a coordinate is in a group."""
-    scatters = moments.spreads
+def shrunk(moments: Moments, rule: Rule, groups: Array, units: Array) -> Array:
+    """`groups` (G, dim) is one where a coordinate is in a group. `units` are `units_of`."""
+    scatters = moments.spreads / np.outer(units, units)
     variances = np.diagonal(scatters, axis1=1, axis2=2) @ groups.T / groups.sum(axis=1)
     precisions = 1 / np.maximum(variances, 1e-100)
     scales = np.sqrt(precisions) @ groups
@@ -69,7 +69,7 @@ def shrunk(moments: Moments, rule: Rule, groups: Array) -> Array:
         moments.masses**2 / moments.squares,
     )[:, None, None]
     targets = (variances @ groups)[:, None] * np.eye(scales.shape[1])
-    return (1 - ratios) * scatters + ratios * targets
+    return ((1 - ratios) * scatters + ratios * targets) * np.outer(units, units)
 
 
 def _ratio(noise: Array, excess: Array) -> Array:
@@ -84,6 +84,7 @@ class Gaussians:
     mask: Array
     floor: Array
     shrinkage: Rule | None
+    units: Array
 
     @property
     def n_parameters(self) -> int:
@@ -98,7 +99,7 @@ class Gaussians:
         if self.mask.any():
             for index, tangents, weights in self._tangents(points, members.groups, means):
                 if self.shrinkage is ledoit_wolf:
-                    squares = self._groups @ (tangents * tangents)
+                    squares = (self._groups / self.units**2) @ (tangents * tangents)
                     tails[index] += (squares * weights) @ squares.T
                 tangents *= np.sqrt(weights)
                 scatters[index] += tangents @ tangents.T
@@ -111,7 +112,7 @@ class Gaussians:
     def components(self, moments: Moments, weights: Array) -> Components:
         covariances = moments.spreads
         if self.shrinkage is not None and self.mask.any():
-            covariances = shrunk(moments, self.shrinkage, self._groups)
+            covariances = shrunk(moments, self.shrinkage, self._groups, self.units)
         covariances = covariances * self.mask + self._floors
         return Components(self.manifold, weights, moments.means, covariances)
 

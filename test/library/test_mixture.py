@@ -228,3 +228,11 @@ def test_decay_follows_a_drifting_stream():
         mixture.partial_fit(unit(centre + rng.normal(0, [0.01, 0.01, 0.3], (50, 3))), decay=0.2)
     assert mixture.means_[0] @ centre > 0.99
     assert mixture.sample(500)[0][:, 2].std() == pytest.approx(0.27, abs=0.05)
+
+
+@pytest.mark.parametrize(("stray", "scale"), [(50, 1), (1e9, 1), (None, 1e6), (1e3, 1e6)])
+def test_neither_a_stray_point_nor_a_column_in_another_unit_adds_components(stray, scale):
+    rng = np.random.default_rng(0)
+    clusters = rng.normal(0, 1, (500, 2)), rng.normal(8, 1, (500, 2))
+    points = np.vstack([*clusters, *[(stray, stray)] * bool(stray)]) * (scale, 1)
+    assert len(GeodesicMixture(Euclidean(2), random_state=0).fit(points).weights_) == 2
