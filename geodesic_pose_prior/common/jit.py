@@ -1,10 +1,15 @@
 """How numba compiles this package's inner loops."""
 
+import hashlib
+import zlib
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import caching, event
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -24,12 +29,63 @@ def kernel(function: Function) -> Function:
     Do not use numba's `guvectorize` instead: when two nodes fill its cache at once, later starts
     crash.
     """
-    return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+    compiled = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # Nowhere is writable, so each start compiles.
+        compiled._cache = _Cache(function)
+    return cast(Function, compiled)
 
 
 def subkernel(function: Function) -> Function:
     """A part of kernels. It compiles sooner, since Python can call only its plain form."""
     return cast(Function, register_jitable(**_OPTIONS)(function))
+
+
+def is_cached(function: Callable[..., Any]) -> bool:
+    """Whether a kernel's machine code has somewhere to be kept."""
+    return isinstance(cast(Any, function)._cache, _Cache)
+
+
+class _Cache(caching.FunctionCache):
+    """numba's own notices changes to a kernel's file alone, and dies of a damaged one."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file = _CacheFiles(self.cache_path, self._impl.filename_base, _source_digest())
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(sig, data)
+
+
+class _CacheFiles(caching.IndexDataCacheFile):
+    """One file for each signature, with a checksum, and no index for two processes to race on."""
+
+    def save(self, key: Any, data: Any) -> None:
+        self._save_data(self._name_of(key), data)
+
+    def load(self, key: Any) -> Any:
+        with suppress(OSError):
+            content = Path(self._data_path(name := self._name_of(key))).read_bytes()
+            if content[4:] and content[-4:] == self._checksum(content[:-4]):
+                return self._load_data(name)
+        return None
+
+    def _dump(self, obj: Any) -> bytes:
+        content = super()._dump(obj)
+        return bytes(content + self._checksum(content))
+
+    def _checksum(self, content: bytes) -> bytes:
+        return zlib.crc32(content, zlib.crc32(self._source_stamp)).to_bytes(4, "little")
+
+    def _name_of(self, key: Any) -> str:
+        return f"{self._index_name[:-4]}.{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}.nbc"
+
+
+@cache
+def _source_digest() -> bytes:
+    """Of the whole package, since a kernel takes in functions and constants from other files."""
+    sources = (file.read_bytes() for file in sorted(Path(__file__).parents[1].rglob("*.py")))
+    return hashlib.sha256(b"".join([numba.__version__.encode(), *sources])).digest()
 
 
 class CompilerWatch(event.Listener):
