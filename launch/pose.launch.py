@@ -1,10 +1,19 @@
 """Starts the three nodes for a live driver, a recording or the simulator."""
 
+import inspect
 from pathlib import Path
 
 from launch import LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
-from launch.events.process import ProcessExited
+from launch.actions import (
+    DeclareLaunchArgument,
+    EmitEvent,
+    GroupAction,
+    IncludeLaunchDescription,
+    OpaqueFunction,
+)
+from launch.events.process import ProcessExited, ShutdownProcess
+from launch.logging import get_logger
+from launch.utilities import normalize_to_list_of_substitutions, perform_substitutions
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 from launch_ros.substitutions import FindPackageShare
@@ -33,11 +42,49 @@ def generate_launch_description() -> LaunchDescription:
         DeclareLaunchArgument(name, default_value=default, description=description)
         for name, (default, description) in ARGUMENTS.items()
     ]
-    return LaunchDescription([*declarations, OpaqueFunction(function=_nodes)])
+    # In a scope, so that our defaults do not become those of a launch file that includes this.
+    return LaunchDescription([GroupAction([*declarations, OpaqueFunction(function=_start)])])
 
 
-def _nodes(context: LaunchContext) -> list[Node]:
-    given = context.launch_configurations
+def _start(context: LaunchContext) -> list[Node]:
+    passed, is_alone = _inclusion(context)
+    given = {
+        name: context.launch_configurations[name] if name in passed else default
+        for name, (default, _) in ARGUMENTS.items()
+    }
+    try:
+        return _nodes(context, given)
+    except ValueError as error:
+        if is_alone:
+            raise
+        get_logger(PACKAGE).error(f"not started: {error}")  # Raising would end the robot's too.
+        return []
+
+
+def _inclusion(context: LaunchContext) -> tuple[set[str], bool]:
+    """The arguments that were passed to this file, and whether it is all that is being launched.
+
+    Launch shares all arguments among all files, so a robot's `model` looks like ours. Only the
+    action that includes us knows the difference, and only the call stack knows that action.
+    """
+    entities = [own.frame.f_locals.get("entity") for own in inspect.stack(context=0)]
+    include = next((own for own in entities if isinstance(own, IncludeLaunchDescription)), None)
+    if include is None:
+        return set(ARGUMENTS), True
+    names = (normalize_to_list_of_substitutions(name) for name, _ in include.launch_arguments)
+    outer = [
+        own for own in entities[entities.index(include) :] if isinstance(own, LaunchDescription)
+    ]
+    is_alone = [own.entities for own in outer] == [[include]]
+    return {perform_substitutions(context, name) for name in names}, is_alone
+
+
+def _nodes(context: LaunchContext, given: dict[str, str]) -> list[Node]:
+    def end_ours_if_refused(event: ProcessExited, _: LaunchContext) -> EmitEvent | None:
+        if event.returncode != REFUSED:
+            return None
+        return EmitEvent(event=ShutdownProcess(process_matcher=lambda action: action in nodes))
+
     recording, simulate = _file(given, "replay"), _flag(given, "simulate")
     if recording and simulate:
         raise ValueError("choose either replay:=FILE or simulate:=true")
@@ -49,7 +96,7 @@ def _nodes(context: LaunchContext) -> list[Node]:
         # People who are not there must stay out of a live robot's TF tree.
         "remappings": [("/tf", "tf"), ("/tf_static", "tf_static")] if source else [],
     }
-    ours = {"package": PACKAGE, "on_exit": _stop_all_if_refused, **common}
+    ours = {"package": PACKAGE, "on_exit": end_ours_if_refused, **common}
 
     configs = Path(FindPackageShare(PACKAGE).perform(context), "config")
     drivers = {file.stem: str(file) for file in sorted(configs.glob("*.yaml"))}
@@ -62,7 +109,7 @@ def _nodes(context: LaunchContext) -> list[Node]:
     parameters = [drivers[given["driver"]], *filter(None, [_file(given, "params_file")])]
     chosen = {"source": given["source"], "model": _file(given, "model")}
     parameters += [{n: ParameterValue(text, value_type=str)} for n, text in chosen.items() if text]
-    nodes = [
+    nodes: list[Node] = [
         Node(executable=program, parameters=parameters, respawn=True, respawn_delay=0.1, **ours)
         for program in ([COMPOSED] if _flag(given, "composed") else NODES)
     ]
@@ -71,15 +118,12 @@ def _nodes(context: LaunchContext) -> list[Node]:
         nodes.append(Node(executable="geodesic-pose", arguments=source + options, **ours))
     if _flag(given, "rviz"):
         config = configs / "pose.rviz"
-        outer = "" if namespace.startswith("/") else given.get("ros_namespace", "")
+        pushed = context.launch_configurations.get("ros_namespace", "")
+        outer = "" if namespace.startswith("/") else pushed
         parts = ["upright", *f"{outer}/{namespace}".split("/"), "pose_tracker"]
         arguments = ["-d", str(config), "-f", "_".join(filter(None, parts))]
         nodes.append(Node(package="rviz2", executable="rviz2", arguments=arguments, **common))
     return nodes
-
-
-def _stop_all_if_refused(event: ProcessExited, _: LaunchContext) -> Shutdown | None:
-    return Shutdown(reason="a node refused to start") if event.returncode == REFUSED else None
 
 
 def _flag(given: dict[str, str], name: str) -> bool:

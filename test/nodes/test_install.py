@@ -80,3 +80,38 @@ def test_launch_runs_the_simulation_in_its_own_namespace(prefix, robot, composed
     assert (
         buffer.lookup_transform("depth_camera_link", wrist, Time()).transform.translation.y < -0.3
     )
+
+
+ROBOT_LAUNCH = """
+<launch>
+  <arg name="model" default="robot.urdf"/>
+  <group>
+    <include file="$(find-pkg-share geodesic_pose_prior)/launch/pose.launch.py">
+      <arg name="namespace" value="{namespace}"/>
+      <arg name="composed" value="true"/>
+      {argument}
+    </include>
+  </group>
+  <executable cmd="sh -c 'while sleep 0.1; do touch beat; done'"/>
+</launch>
+"""
+
+
+@pytest.mark.parametrize("model", ["", "absent.npz", "robot.launch.xml"])
+def test_included_it_inherits_no_argument_and_never_ends_the_robot(prefix, robot, tmp_path, model):
+    pytest.importorskip("launch_ros")
+    argument, log = f'<arg name="model" value="{model}"/>' * bool(model), tmp_path / "log"
+    text = ROBOT_LAUNCH.format(namespace=robot.namespace, argument=argument)
+    (tmp_path / "robot.launch.xml").write_text(text)
+    start = f". {prefix.parent}/setup.sh && exec ros2 launch robot.launch.xml > log 2>&1"
+    log.touch()
+    with subprocess.Popen(["sh", "-c", start], cwd=tmp_path, start_new_session=True) as launch:
+        try:
+            robot.wait_for(lambda: "ERROR" in log.read_text() or robot.label, timeout=200)
+            robot.spin(2)
+            (tmp_path / "beat").unlink()
+            robot.wait_for((tmp_path / "beat").exists)
+        finally:
+            os.killpg(launch.pid, signal.SIGINT)
+    assert robot.label == (None if model else "no_data")
+    assert log.read_text().count("exit code 2") == (model == "robot.launch.xml")
