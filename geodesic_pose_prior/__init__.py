@@ -4,6 +4,7 @@ from .common import lazy_exports
 
 _MODULES = {
     "JOINTS": "body.joints",
+    "CameraSettings": "bridge.bridge",
     "Clip": "recordings.clip",
     "DepthFrame": "depth.frame",
     "Detector": "detection.detector",

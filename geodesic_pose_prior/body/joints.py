@@ -53,12 +53,14 @@ class Skeleton:
         joints: (15, 3), metres, in `JOINTS` order.
         confidence: (15,) from 0 to 1; all ones if not given.
         evidence: (15,) of `Evidence`, as `verify` found it.
+        is_static: It was found in depth alone and has never moved, so it may be furniture.
     """
 
     id: int
     joints: Array
     confidence: Array
     evidence: Array
+    is_static: bool
 
     def __init__(
         self,
@@ -66,8 +68,9 @@ class Skeleton:
         joints: ArrayLike,
         confidence: ArrayLike | None = None,
         evidence: ArrayLike | None = None,
+        is_static: bool = False,
     ) -> None:
-        self.id = int(id)
+        self.id, self.is_static = int(id), bool(is_static)
         self.joints = _shaped(joints, ndim=2)
         self.confidence = _CERTAIN.copy() if confidence is None else np.array(confidence, float)
         self.evidence = np.zeros(15, np.uint8) if evidence is None else np.array(evidence, np.uint8)

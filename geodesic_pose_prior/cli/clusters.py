@@ -23,7 +23,7 @@ def report(
     from ..recordings.files import find_recordings, read_clips
     from ..recordings.reading import Reading
 
-    refuse_overwriting([], output, (".html",))
+    refuse_overwriting([], output, "report", (".html",))
     poses, up = KeyPoses.load(model), (0, 0, 1)
     files, reading = find_recordings(recordings), Reading(with_depth=False)
     named = ((file.name, clip) for file in files for clip in read_clips(file, reading))
@@ -47,10 +47,13 @@ def name(
     names: Annotated[Path, Argument(help="A YAML file, as the report shows.")],
 ) -> None:
     """Give names to a model's clusters."""
-    from ..keyposes.model import KeyPoses, save_keeping_old
+    from ..keyposes.model import KeyPoses
     from ..keyposes.names import UNKNOWN
+    from ..keyposes.user_model import changing, save_keeping_old
 
-    poses = KeyPoses.load(model)
-    poses.name_clusters(names)
+    with changing(model):
+        poses = KeyPoses.load(model)
+        poses.name_clusters(names)
+        saved = save_keeping_old(poses, model)
     named = sum(name != UNKNOWN for name in poses.cluster_names.names)
-    print(f"Named {named} of {poses.n_clusters} clusters. {save_keeping_old(poses, model)}")
+    print(f"Named {named} of {poses.n_clusters} clusters. {saved}")

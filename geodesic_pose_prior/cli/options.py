@@ -20,6 +20,7 @@ Up = Annotated[
     tuple[float, float, float] | None, Option(help="Against gravity, in the file's frame.")
 ]
 Unit = Annotated[str | None, Option(help="The file's: m, cm, mm, in or cmu.")]
+DepthUnit = Annotated[float | None, Option(help="Metres in one of depth's numbers.")]
 Rate = Annotated[float | None, Option(help="Frames a second, in place of the file's times.")]
 Prior = Annotated[Path | None, Option(help="A file from train-prior, in place of the shipped one.")]
 Output = Annotated[Path, Option("--output", "-o", help="The file to write.", show_default=False)]
@@ -32,8 +33,11 @@ Wait = Annotated[bool, Option("--wait", help="Hold the first frame until the thr
 
 
 def refuse_overwriting(
-    inputs: list[Path], output: Path, suffixes: tuple[str, ...] = (".npz",)
+    inputs: list[Path], output: Path, kind: str, suffixes: tuple[str, ...] = (".npz",)
 ) -> None:
+    """Before the work is done. `kind` is that of the file to be written."""
+    from ..common.storage import check_replaceable
+
     if output.is_dir():
         raise ValueError(f"{output} is a folder; name a file to write")
     if output.suffix.lower() not in suffixes:
@@ -41,9 +45,12 @@ def refuse_overwriting(
     sources = [*inputs, *(file for path in inputs if path.is_dir() for file in path.iterdir())]
     if output.exists() and any(path.exists() and output.samefile(path) for path in sources):
         raise ValueError(f"{output} is also an input; write to another file")
+    check_replaceable(output, kind)
 
 
-def training_clips(recordings: list[Path], output: Path, reading: "Reading") -> list["Clip"]:
+def training_clips(
+    recordings: list[Path], output: Path, kind: str, reading: "Reading"
+) -> list["Clip"]:
     """Without their depth."""
     from dataclasses import replace
 
@@ -52,6 +59,6 @@ def training_clips(recordings: list[Path], output: Path, reading: "Reading") -> 
     from ..recordings.files import find_recordings, read_clips
 
     files = find_recordings(recordings)
-    refuse_overwriting(files, output)
+    refuse_overwriting(files, output, kind)
     progress, reading = tqdm(files, "Reading", unit=" files"), replace(reading, with_depth=False)
     return [clip for file in progress for clip in read_clips(file, reading)]

@@ -5,10 +5,23 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from .options import DepthOnly, Loop, Namespace, RandomSeed, Rate, Recording, Topic, Unit, Up, Wait
+from .options import (
+    DepthOnly,
+    DepthUnit,
+    Loop,
+    Namespace,
+    RandomSeed,
+    Rate,
+    Recording,
+    Topic,
+    Unit,
+    Up,
+    Wait,
+    refuse_overwriting,
+)
 
 if TYPE_CHECKING:
-    from ..keyposes.people import KeyPose
+    from ..keyposes.events import KeyPose
 
 
 def demo(
@@ -16,6 +29,7 @@ def demo(
     depth_only: DepthOnly = False,
 ) -> None:
     """Run a simulated Kinect through the three nodes, and score the result."""
+    refuse_overwriting([], gif, "film", (".gif",))
     print(
         "Starting a simulated Kinect and three nodes. The first start compiles, for a minute.",
         flush=True,
@@ -26,9 +40,12 @@ def demo(
     numbers: dict[int, int] = {}
 
     def announce(seconds: float, pose: "KeyPose") -> None:
+        if pose.reason == "role":
+            return
         who = f"person {numbers.setdefault(pose.id, len(numbers) + 1)}"
+        what = f"({pose.reason})" if pose.kind == "person" else pose.name
         role = "(operator)" if pose.is_operator else ""
-        print(f"{seconds:5.1f} s  {who} {role:10}  {pose.event:5}  {pose.name}", flush=True)
+        print(f"{seconds:5.1f} s  {who} {role:10}  {pose.event:5}  {what}", flush=True)
 
     if (moments := run_demo(announce, depth_only)) is None:
         return
@@ -48,6 +65,7 @@ def replay(
     up: Up = None,
     unit: Unit = None,
     rate: Rate = None,
+    depth_unit: DepthUnit = None,
     loop: Loop = False,
     wait: Wait = False,
     depth_only: DepthOnly = False,
@@ -59,7 +77,7 @@ def replay(
     from ..ros.tools.playback import play
 
     kept = without_bodies if depth_only else iter
-    source = replay_source(file, Reading(topic, up, unit, rate))
+    source = replay_source(file, Reading(topic, up, unit, rate, depth_unit=depth_unit))
     play(lambda: kept(source()), "replay", namespace, loop, wait)
 
 

@@ -2,7 +2,7 @@
 
 import math
 import time
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -14,6 +14,9 @@ from .options import NodeNamespace
 if TYPE_CHECKING:
     from ..recordings.clip import Clip
     from ..ros.tools.client import Client
+
+
+_SAVE_PERIOD_S = 1.0
 
 
 def teach(
@@ -36,7 +39,8 @@ def teach(
     namespace: NodeNamespace = "/",
 ) -> None:
     """Teach a pose or a gesture, shown by the operator or taken from a recording."""
-    from ..keyposes.model import KeyPoses, default_path, save_keeping_old
+    from ..keyposes import user_model
+    from ..keyposes.model import KeyPoses
     from ..keyposes.names import check_name
 
     check_name(name)
@@ -46,32 +50,39 @@ def teach(
 
         link = connected("teacher", namespace)  # type: ignore[assignment]
     with link as system:
-        in_use = system.model_in_use() if system and reload else None
-        path = model or Path(in_use or default_path())
-        if in_use and not model and not path.is_absolute():
+        parameter = system.model_in_use() if system and reload else None
+        in_use = user_model.path_in_use(parameter or "", namespace)
+        path = model or Path(in_use or user_model.default_path())
+        if not model and not path.is_absolute():
             raise ValueError(
                 f"the labeller uses {in_use}, from its own folder; give that as --model"
             )
-        # A new file starts from what the robot knows now.
-        poses = KeyPoses.load(path if path.exists() else in_use)
-        if remove:
-            poses.forget(name)
-        else:
-            clip = (
-                _span(recording, start, seconds)
-                if recording
-                else _shown(system, countdown, seconds or (4 if moving else 2))
+        if recording and not remove:
+            clip = _span(recording, start, seconds)
+        elif not remove:
+            clip = _shown(system, countdown, seconds or (4 if moving else 2))
+        with user_model.changing(path):
+            # A new file starts from what the robot knows now.
+            is_new = not path.exists()
+            poses = (
+                user_model.load_in_use(parameter or "", namespace)[0]
+                if is_new
+                else KeyPoses.load(path)
             )
-            if moving:
+            if remove:
+                poses.forget(name)
+            elif moving:
                 poses.teach_gesture(name, clip.joints, clip.up, clip.time, mirror)
             elif overlaps := poses.teach(name, clip.joints, clip.up, mirror):
                 print(f"Note: {name} is also {' and '.join(overlaps)}.")
-        print(save_keeping_old(poses, path))
-        if system and in_use is not None:
-            system.load_model(path)
+            print(user_model.save_keeping_old(poses, path))
+        if system and parameter is not None:
+            if not parameter:
+                user_model.remember(path, namespace)
+            system.load_model(parameter and str(path.resolve()))
             print("The labeller has loaded it.")
-        if not in_use or Path(in_use) != path.resolve():
-            print(f"From now on, launch with model:={path.resolve()}")
+        if Path(user_model.path_in_use(parameter or "", namespace)).resolve() != path.resolve():
+            print(f"To use it after a restart, launch with model:={path.resolve()}")
 
 
 def _span(recording: Path, start: float, seconds: float | None) -> "Clip":
@@ -89,18 +100,20 @@ def _span(recording: Path, start: float, seconds: float | None) -> "Clip":
 
 
 def _shown(system: "Client | None", countdown: int, seconds: float) -> "Clip":
+    from ..recordings.recorder import Takes
+
     assert system is not None
     system.listen()
     for left in range(countdown, 0, -1):
         print(f"{left}...", flush=True)
         system.wait(1)
     print(f"Recording for {seconds:g} s.", flush=True)
-    clips, operators, whole = system.record(seconds)
-    if not whole:
+    system.takes = takes = Takes()
+    if not system.wait(seconds):
         raise ValueError("interrupted; nothing was taught")
-    if len(operators) != 1:
+    if len(takes.operators) != 1:
         raise ValueError("the operator must stay in view throughout; nothing was taught")
-    return clips[operators.pop()]
+    return takes.clip(takes.operators.pop())
 
 
 def record(
@@ -111,7 +124,12 @@ def record(
     """Save the running system's people as clips to train on, one a person."""
     import tempfile
 
+    from ..recordings.recorder import Recorder
     from ..ros.tools.client import connected
+
+    def announce(path: Path, frames: int) -> None:
+        with suppress(OSError):  # The terminal may have gone.
+            print(f"Wrote {frames} frames to {path}", flush=True)
 
     try:  # Find out now, and not when the recording is over.
         folder.mkdir(parents=True, exist_ok=True)
@@ -120,12 +138,11 @@ def record(
         raise ValueError(f"cannot write in {folder}: {error.strerror}") from error
     with connected("recorder", namespace) as system:
         system.listen()
-        print("Recording. Ctrl-C stops and saves.", flush=True)
-        started = time.strftime("%Y%m%d-%H%M%S")
-        clips, _, _ = system.record(math.inf if seconds is None else seconds)
-        if not clips:
+        print("Recording, and saving as it goes. Ctrl-C stops.", flush=True)
+        system.takes = recorder = Recorder(folder / time.strftime("%Y%m%d-%H%M%S"), announce)
+        end = time.monotonic() + (math.inf if seconds is None else seconds)
+        while system.wait(min(end - time.monotonic(), _SAVE_PERIOD_S)) and time.monotonic() < end:
+            recorder.save()
+        recorder.save(is_last=True)
+        if not recorder.n_clips:
             raise ValueError("nobody was in view")
-        for id, clip in clips.items():
-            clip.subject, path = str(id), folder / f"{started}_person{id}.npz"
-            clip.save(path)
-            print(f"Wrote {len(clip.time)} frames to {path}")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from .options import Prior, Rate, Recording, Topic, Unit, Up, refuse_overwriting
+from .options import DepthUnit, Prior, Rate, Recording, Topic, Unit, Up, refuse_overwriting
 
 _Output = Annotated[
     Path,
@@ -30,27 +30,28 @@ def track(
     up: Up = None,
     unit: Unit = None,
     rate: Rate = None,
+    depth_unit: DepthUnit = None,
 ) -> None:
     """Track a recording offline. Unless it goes to a bag, each further person gets a file."""
     from tqdm import tqdm
 
-    from ..body.level import OPTICAL_UP
     from ..evaluation.scoring import Trace
     from ..recordings import files
     from ..recordings.captures import track_clip, track_frames
     from ..recordings.reading import Reading
     from ..tracking.prior.pose_prior import PosePrior
 
-    inputs, reading = [recording, *filter(None, [prior])], Reading(topic, up, unit, rate)
-    refuse_overwriting(inputs, output, files.WRITABLE)
+    inputs = [recording, *filter(None, [prior])]
+    reading = Reading(topic, up, unit, rate, depth_unit=depth_unit)
+    refuse_overwriting(inputs, output, "clip", files.WRITABLE)
     model = PosePrior.load(prior)
     if files.is_stream(recording):
         captures = tqdm(files.read_captures(recording, reading), unit=" messages", delay=1)
-        clips = track_frames(files.stream_frames(captures), up or OPTICAL_UP, model)
+        clips = track_frames(files.stream_frames(captures), reading, model)
         clips = files.checked_stream(clips, recording, reading)
     else:
         [clip] = files.read_clips(recording, reading)
-        trace = Trace.of(track_clip(clip, model, progress=True), len(clip.time))
+        trace = Trace.of(track_clip(clip, model, True, reading), len(clip.time))
         clips = [replace(clip, joints=trace.joints)]
     if not any(clip.n_whole_frames for clip in clips):
         raise ValueError(f"nobody was tracked in {recording}")
@@ -58,7 +59,7 @@ def track(
     groups = [clips] if output.suffix.lower() in files.BAGS else [[clip] for clip in clips]
     paths = [output, *(_numbered(output, number) for number in range(2, len(groups) + 1))]
     for path in paths[1:]:
-        refuse_overwriting(inputs, path, files.WRITABLE)
+        refuse_overwriting(inputs, path, "clip", files.WRITABLE)
     for group, path in zip(groups, paths, strict=True):
         files.write_clips(path, group)
         print(f"Wrote {sum(clip.n_whole_frames for clip in group)} tracked frames to {path}")
@@ -88,7 +89,7 @@ def evaluate(
     from ..recordings.reading import Reading
     from ..tracking.prior.pose_prior import PosePrior
 
-    refuse_overwriting([recording], plot, (".png",))
+    refuse_overwriting([recording], plot, "plot", (".png",))
     clips = read_clips(recording, Reading(topic, up, unit, rate))
     clip = longest(clips)
     if len(clips) > 1:

@@ -35,7 +35,7 @@ def train_prior(
     from ..recordings.reading import Reading
     from ..tracking.prior.pose_prior import PosePrior
 
-    clips = training_clips(recordings, output, Reading(topic, up, unit, rate))
+    clips = training_clips(recordings, output, "pose prior", Reading(topic, up, unit, rate))
     joints, times = [clip.level_joints() for clip in clips], [clip.time for clip in clips]
     prior = PosePrior.fit(joints, (0, 0, 1), times, components, seed, progress=True)
     if adapt:
@@ -66,12 +66,16 @@ def train_poses(
     rate: Rate = None,
 ) -> None:
     """Find the key poses in unlabelled recordings."""
+    from ..common.storage import SHIPPED_MODELS
     from ..keyposes.model import KeyPoses
+    from ..keyposes.user_model import changing, save_keeping_old
     from ..recordings.reading import Reading
 
     joints = [
         clip.level_joints()
-        for clip in training_clips(recordings, output, Reading(topic, up, unit, rate))
+        for clip in training_clips(
+            recordings, output, "key-pose model", Reading(topic, up, unit, rate)
+        )
     ]
     poses = KeyPoses.fit(
         joints,
@@ -83,7 +87,13 @@ def train_poses(
         learn_names=learn_names,
         progress=True,
     )
-    poses.save(output)
+    if output.exists() and output.resolve().parent != SHIPPED_MODELS.resolve():
+        with changing(output):
+            old = KeyPoses.load(output)
+            poses.taught, poses.gestures = old.taught, old.gestures
+            print(f"{save_keeping_old(poses, output)}. Its taught poses and gestures are kept.")
+    else:
+        poses.save(output)
     print(f"Wrote the model {poses.hash}, of {poses.n_clusters} clusters, to {output}")
 
 
@@ -113,7 +123,7 @@ def train_detector(
     from ..training.trainer import Run, train
 
     files, reading = find_recordings(recordings), Reading(topic, up, unit, rate)
-    refuse_overwriting(files, output)
+    refuse_overwriting(files, output, "detector")
     # The folder's name stands for the inputs, so that no other run's steps are taken up.
     digest = hashlib.sha256(f"{effort} {seed} {reading}".encode())
     for file in files:

@@ -55,6 +55,7 @@ class Format:
     tag_optional: bool = False
 
     def write(self, path: PathLike, arrays: Mapping[str, Any], compress: bool = True) -> None:
+        check_replaceable(path, self.kind)
         tagged = {"format": self.kind, "format_version": self.version, **arrays}
         with replacing(path) as file:
             (np.savez_compressed if compress else np.savez)(file, **tagged)
@@ -82,6 +83,17 @@ class Format:
                 f"it has format version {version}, and this release reads up to {self.version}; "
                 "upgrade geodesic_pose_prior"
             )
+
+
+def check_replaceable(path: PathLike, kind: str) -> None:
+    """A file of another kind is somebody's work, and its name was given by mistake."""
+    try:
+        with np.load(path, allow_pickle=False) as archive:
+            found = str(archive["format"])
+    except (*_DAMAGE, *_BAD_CONTENT, OSError):
+        return
+    if found != kind:
+        raise FileError(f"{path} is a {found}; write the {kind} to another file")
 
 
 def nested(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from ..common.arrays import Array
 from ..common.jit import kernel, subkernel
 
-_UNDISTORTION_STEPS = 15
+_UNDISTORTION_STEPS, _DIFFERENCE_STEP = 30, 1e-6
 
 
 def pinhole(fx: float, fy: float, cx: float, cy: float) -> Array:
@@ -77,20 +77,30 @@ def _projected(points: Array, matrix: Array, lens: Array, is_fisheye: bool) -> A
 
 @kernel
 def _undistorted(real: Array, lens: Array, is_fisheye: bool) -> Array:
-    """Solve d(p) = real, by the steps p <- p + g (real - d(p))."""
+    """Solve d(p) = real by Newton's method, p <- p + J^-1 (real - d(p)), with steps kept short."""
     points, is_ideal = np.ones((len(real), 3)), not is_fisheye
     for coefficient in lens:
         is_ideal &= coefficient == 0
     for index in range(len(real)):
-        x, y = real[index, 0], real[index, 1]
-        points[index, 0], points[index, 1] = x, y
+        x, y = points[index, 0], points[index, 1] = real[index, 0], real[index, 1]
         if is_ideal:
             continue
         for _ in range(_UNDISTORTION_STEPS):
-            # A fisheye squeezes the edge so much that plain steps would be far too short.
-            gain = 1 + 0.7 * is_fisheye * (min(x * x, 25) + min(y * y, 25))
             u, v = _distorted(x, y, lens, is_fisheye)
-            x, y = x + gain * (real[index, 0] - u), y + gain * (real[index, 1] - v)
+            error_u, error_v = real[index, 0] - u, real[index, 1] - v
+            if abs(error_u) + abs(error_v) < 1e-8:
+                break
+            (a, c), (b, d) = (
+                _distorted(x + _DIFFERENCE_STEP, y, lens, is_fisheye),
+                _distorted(x, y + _DIFFERENCE_STEP, lens, is_fisheye),
+            )
+            a, b, c, d = a - u, b - u, c - v, d - v
+            if not a * d > b * c:
+                break  # The lens folds back here, so no ray lies further out.
+            dx = _DIFFERENCE_STEP * (d * error_u - b * error_v) / (a * d - b * c)
+            dy = _DIFFERENCE_STEP * (a * error_v - c * error_u) / (a * d - b * c)
+            share = min(1.0, (0.1 + math.hypot(x, y) / 3) / math.hypot(dx, dy))
+            x, y = x + share * dx, y + share * dy
         points[index, 0], points[index, 1] = x, y
     return points
 

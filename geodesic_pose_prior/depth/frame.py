@@ -1,5 +1,7 @@
 """One depth image with its camera."""
 
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -25,22 +27,46 @@ class DepthFrame:
             raise ValueError(
                 f"depth must be float metres, not {metres.dtype}; divide millimetres by 1000"
             )
-        self._pixels, self._unit = metres, 1.0
+        self._pixels, self.unit = metres, 1.0
         self.camera = Camera(camera_matrix, distortion, is_fisheye)
 
     @classmethod
     def of_pixels(cls, pixels: Array, unit: float, camera: Camera) -> "DepthFrame":
         """From numbers of `unit` metres. Checking a skeleton converts only the few it needs."""
         frame = cls.__new__(cls)
-        frame._pixels, frame._unit, frame.camera = pixels, unit, camera
+        frame._pixels, frame.unit, frame.camera = pixels, unit, camera
         return frame
 
-    @property
+    @cached_property
     def metres(self) -> Array:
-        if self._unit != 1:
-            with np.errstate(all="ignore"):
-                self._pixels, self._unit = np.multiply(self._pixels, self._unit, dtype="f4"), 1.0
-        return self._pixels
+        with np.errstate(all="ignore"):
+            return (
+                self._pixels if self.unit == 1 else np.multiply(self._pixels, self.unit, dtype="f4")
+            )
+
+    def in_unit(self, unit: float) -> "DepthFrame":
+        """The same numbers, each taken as `unit` metres."""
+        return self.of_pixels(self._pixels, unit, self.camera)
+
+    def copy(self) -> "DepthFrame":
+        return self.of_pixels(self._pixels.copy(), self.unit, self.camera)
+
+    def thinned(self, rows: int, columns: int) -> Array:
+        """Metres at about so many evenly spread pixels, with NaN for no reading."""
+        down, across = max(self.shape[0] // rows, 1), max(self.shape[1] // columns, 1)
+        with np.errstate(all="ignore"):
+            some = np.multiply(
+                self._pixels[down // 2 :: down, across // 2 :: across],
+                self.unit,
+                dtype=float,
+                order="C",
+            )
+        _without_holes(some.ravel())
+        return some
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._pixels.shape
 
     @property
     def nbytes(self) -> int:
@@ -58,7 +84,7 @@ class DepthFrame:
         """The depth in the direction of each point; NaN at holes and outside the image."""
         places = self.camera.project(points).reshape(-1, 2)
         height, width = self._pixels.shape
-        rows, columns, units = _pixels_at(places, height, width, self._unit)
+        rows, columns, units = _pixels_at(places, height, width, self.unit)
         with np.errstate(invalid="ignore"):  # A signalling NaN is just another NaN.
             depths = self._pixels[rows, columns] * units
         return _without_holes(depths).reshape(points.shape[:-1])

@@ -45,11 +45,13 @@ def planes_of(view: View, up: Array) -> Planes:
     return Planes(np.concatenate([floor, walls]), len(floor) > 0)
 
 
-def floor_up(frame: DepthFrame, up: Array) -> Array | None:
-    """The floor's normal in the optical frame, if a floor is in view. `up` is rough."""
+def floor_of(frame: DepthFrame, up: Array) -> Array | None:
+    """The floor's normal in the optical frame, and its distance, if in view. `up` is rough."""
     roll = roll_of(up)
     planes = planes_of(view_of(frame, roll), rolled(roll) @ up)
-    return planes.equations[0, :3] @ rolled(roll) if planes.has_floor else None
+    if not planes.has_floor:
+        return None
+    return np.append(planes.equations[0, :3] @ rolled(roll), planes.equations[0, 3])
 
 
 @kernel

@@ -45,7 +45,7 @@ def verify(skeleton: Skeleton, depth: DepthFrame) -> Skeleton:
     readings = depth.readings_at(skeleton.joints[:, None] + _PROBES_M)
     evidence = _evidence(skeleton.joints, readings)
     confidence = np.minimum(skeleton.confidence, _MAX_CONFIDENCE[evidence])
-    return Skeleton(skeleton.id, skeleton.joints, confidence, evidence)
+    return Skeleton(skeleton.id, skeleton.joints, confidence, evidence, skeleton.is_static)
 
 
 @kernel

@@ -14,7 +14,7 @@ from ..common.settings import Settings, choice, setting
 from ..common.storage import PathLike
 from ..depth.frame import DepthFrame
 from .assembly import Body, body_of
-from .candidates import NO_HINTS, candidates_in, foreground_of
+from .candidates import MAX_CANDIDATES, NO_HINTS, candidates_in, foreground_of
 from .model import PART_SCORES, DetectorModel
 
 _AXIS = [j.HEAD, j.NECK, j.TORSO]
@@ -51,6 +51,11 @@ class Detector:
         self._model = model if isinstance(model, DetectorModel) else DetectorModel.load(model)
         least = self.settings.min_person_probability
         self.least_odds = math.log(least / (1 - least))
+
+    @staticmethod
+    def is_full(count: int) -> bool:
+        """Whether, with so many people found, others may not have been examined."""
+        return count >= MAX_CANDIDATES
 
     def detect(self, depth: DepthFrame) -> list[Skeleton]:
         """Numbered from 1, the likeliest first. Joints are in the optical frame."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..body import joints as j
 from ..common.arrays import Array, unit
-from ..common.assignment import cheapest_pairs
+from ..common.assignment import optimal_pairs
 from ..common.clock import is_jump
 from ..depth.frame import DepthFrame
 from .assembly import Body
@@ -22,11 +22,16 @@ _FRONTAL_COSINE = 0.6  # Of the turn beyond which a body is in profile.
 # The mean log-odds of facing away at which the sides change. Most people face the camera, so the
 # odds lean that way even for a back.
 _AWAY_NATS, _TOWARDS_NATS = 0.7, -2.5
+_FLESH_M, _MOVEMENT_S = 0.2, 0.09
+_PROBES_M = 0.02 * np.array([(0, 0, 0), (1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0)])
 
 
 @dataclass(eq=False)
 class _Person:
-    """`left` points to the person's own left, and `odds` and `away` are recent means."""
+    """`left` points to the person's own left, and `odds` and `away` are recent means.
+
+    `first_view` is the image in which they were found, until they have moved from it.
+    """
 
     id: int
     stamp: float
@@ -34,6 +39,8 @@ class _Person:
     left: Array
     odds: float
     away: float
+    first_view: DepthFrame | None
+    moved_since: float = math.inf
 
     @property
     def faces_away(self) -> bool:
@@ -66,11 +73,14 @@ class DetectorStream:
                     continue
             elif body.person > least:
                 left = _seen_left(body) * (-1 if body.away > _AWAY_NATS else 1)
-                person = _Person(next(self._ids), stamp, body, left, body.person, body.away)
+                person = _Person(
+                    next(self._ids), stamp, body, left, body.person, body.away, depth.copy()
+                )
                 self._people.append(person)
             else:
                 continue
             skeletons.append(body.skeleton(person.id, person.faces_away))
+            skeletons[-1].is_static = _is_static(person, depth)
         return skeletons
 
     def _matched(self, stamp: float, bodies: list[Body]) -> dict[int, _Person]:
@@ -82,7 +92,8 @@ class DetectorStream:
             if (gap := math.dist(_torso(body), _torso(person.body)))
             < _GATE_M + _GATE_GROWTH_M_S * abs(stamp - person.stamp)
         }
-        return cheapest_pairs(gaps)
+        widest = _GATE_M + _GATE_GROWTH_M_S * _MEMORY_S
+        return optimal_pairs({pair: widest - gap for pair, gap in gaps.items()})
 
 
 def _follow(person: _Person, stamp: float, body: Body) -> None:
@@ -101,6 +112,22 @@ def _follow(person: _Person, stamp: float, body: Body) -> None:
     # A muddled trunk points anywhere, and must not drag the memory round.
     pull = (seen @ person.left) ** 3 * min(elapsed / _TURNING_TIME_S, 3)
     person.left = unit(person.left + pull * seen)
+
+
+def _is_static(person: _Person, depth: DepthFrame) -> bool:
+    """Joints wander about in furniture, so only a joint on flesh where there was none counts."""
+    if person.first_view:
+        points = person.body.joints[person.body.confidence >= j.TRUSTED, None] + _PROBES_M
+        before, now = (
+            own.readings_at(points) - points[..., 2] for own in (person.first_view, depth)
+        )
+        is_flesh = np.mean(np.abs(now) < _FLESH_M, axis=1) > 0.5
+        was_free = ~(before < _FLESH_M).any(axis=1)
+        has_moved = (is_flesh & was_free).any()
+        person.moved_since = min(person.moved_since, person.stamp) if has_moved else math.inf
+        if person.stamp - person.moved_since >= _MOVEMENT_S:
+            person.first_view = None
+    return person.first_view is not None
 
 
 def _torso(body: Body) -> Array:

@@ -44,6 +44,9 @@ class Capture:
         """With the bodies in another unit."""
         return self if factor == 1 else self.moved(factor * np.eye(3), np.zeros(3))
 
+    def with_depth_unit(self, unit: float | None) -> "Capture":
+        return replace(self, depth=self.depth.in_unit(unit)) if self.depth and unit else self
+
     def moved(self, matrix: Array, shift: Array) -> "Capture":
         """With each point of the bodies at `point @ matrix + shift`."""
         bodies = self.bodies and {

@@ -40,7 +40,7 @@ def info_topic(image_topic: str) -> str:
 def depth_pixels(image: Any) -> tuple[Array, float]:
     """An Image's or a CompressedImage's numbers (H, W), and the metres in one."""
     if hasattr(image, "format"):
-        return decompressed(image), 1.0
+        return _decompressed(image)
     if image.encoding not in _ENCODINGS:
         raise ValueError(
             f"depth has the unknown encoding {image.encoding!r}; use {', '.join(_ENCODINGS)}"
@@ -82,8 +82,8 @@ def check_size(width: int, height: int) -> None:
         raise ValueError(f"depth is {width}x{height}; the limit is 1920x1200")
 
 
-def decompressed(message: Any) -> Array:
-    """The (H, W) float32 metres of `compressedDepth`: a 12-byte prefix, then PNG or RVL."""
+def _decompressed(message: Any) -> tuple[Array, float]:
+    """`compressedDepth` is a 12-byte prefix, then PNG or RVL."""
     encoding, _, transport = (part.strip() for part in message.format.partition(";"))
     name, _, codec = transport.partition(" ")
     if encoding not in ("16UC1", "32FC1") or name != "compressedDepth" or codec not in _CODECS:
@@ -97,9 +97,9 @@ def decompressed(message: Any) -> Array:
     except (OSError, SyntaxError, struct.error) as error:
         raise ValueError(f"depth's compressed data is damaged: {error}") from error
     if encoding == "16UC1":
-        return values * np.float32(0.001)
+        return values, 0.001
     with np.errstate(all="ignore"):  # Floats are sent as inverse depth.
-        return np.where(values > 0, numerator / (values - offset), 0).astype(np.float32)
+        return np.where(values > 0, numerator / (values - offset), 0).astype(np.float32), 1.0
 
 
 def warm_up() -> None:

@@ -12,7 +12,7 @@ from ..body.joints import HEAD, LINKS, TORSO, Skeleton
 from ..body.person import Person
 from ..common.arrays import Array
 from ..common.storage import PathLike, replacing
-from ..keyposes.people import KeyPose
+from ..keyposes.events import KeyPose
 from ..simulation.kinect import CAMERA, SHAPE
 
 _Body = TypeVar("_Body", Skeleton, Person)

@@ -182,13 +182,16 @@ class ClusterNames:
 
 def read_names_file(path: PathLike, clusters_hash: str) -> dict[str, list[int]]:
     """The clusters of each name, from a file that was written for these clusters."""
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML, AliasEvent, YAMLError
 
     try:
         if Path(path).stat().st_size > _MAX_FILE_BYTES:
             raise ValueError("it is larger than 64 KiB")
         # The base loader keeps every value as text, so a hash or `no` is not taken for more.
-        content = YAML(typ="base").load(Path(path).read_bytes())
+        text = Path(path).read_bytes()
+        if any(isinstance(event, AliasEvent) for event in YAML(typ="base").parse(text)):
+            raise ValueError("it has aliases, such as *name; write the numbers out")
+        content = YAML(typ="base").load(text)
         if not (isinstance(content, dict) and set(content) == {"model", "names"}):
             raise ValueError("it must have the keys `model` and `names`, and no others")
         if str(content["model"]).partition("-")[0].lower() != clusters_hash:

@@ -129,7 +129,7 @@ class Spotter:
         self._gestures, self._waypoints = gestures, Waypoints()
         self._scores = np.full(len(gestures.waypoints), -np.inf)
         self._candidate, self._candidate_score = "", _MIN_SCORE
-        self._gesture, self._since_match, self._still_for = "", math.inf, 0.0
+        self.gesture, self._since_match, self._still_for = "", math.inf, 0.0
 
     def update(self, pose: Array, dt: float) -> str:
         """The gesture that is being made, or has just been; empty if there is none."""
@@ -138,12 +138,12 @@ class Spotter:
         self._since_match += dt
         paused = self._still_for >= _PAUSE_S
         if self._since_match > (_PAUSE_S if paused else _LINGER_S):
-            self._gesture = ""
+            self.gesture = ""
         for row in rows:
             self._take(row)
         if paused and self._candidate:
             self._conclude()
-        return self._gesture
+        return self.gesture
 
     def _take(self, waypoint: Array) -> None:
         gestures, scores = self._gestures, self._scores
@@ -156,7 +156,7 @@ class Spotter:
             self._conclude()  # No unfinished match is doing better.
 
     def _conclude(self) -> None:
-        self._gesture, self._since_match = self._candidate, 0.0
+        self.gesture, self._since_match = self._candidate, 0.0
         self._candidate, self._candidate_score = "", _MIN_SCORE
         self._scores[:] = -np.inf
 

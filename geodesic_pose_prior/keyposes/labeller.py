@@ -8,24 +8,27 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..body.bones import pose_directions
-from ..body.joints import LIMBS, NECK, as_joints
+from ..body.hands import hand_states
+from ..body.joints import NECK, TRUNK, as_joints
 from ..common.arrays import Array
 from ..common.clock import FrameClock
 from ..common.settings import Settings, setting
 from .classifier import PoseClassifier
 from .clusters import ClusterNames, Clusters, in_own_frame
 from .gestures import Gestures, Spotter
-from .names import ARM_POSES, OCCLUDED, RAISED, UNKNOWN, arm_pose
+from .names import ARM_POSES, OCCLUDED, RAISED, RAISED_NAMES, UNKNOWN, WAVING, arm_pose, check_known
 from .parts import POSTURE_BONES, both_arms, part_ends
+from .raised_hands import USUAL_HOLD_S, RaisedHands
 from .taught import TaughtPoses
 
+_AXIS = np.array([NECK, *TRUNK])
+_RAISED_CONFIDENCE = 0.95
 _TRAVEL_LIMBS_PER_M = 3.0  # Whoever walks is not holding a taught pose.
 _GLITCH_S = 0.3  # For which a joint may go missing without a change of name.
 _LAPSE_S = 0.6  # That a name outlives its pose, when nothing else is held.
 _STILL_LIMBS = 0.22
-# These count on the move too: people walk, wave and fall. Any other may be only on the way.
+# These count on the move too: people walk and fall. Any other may be only on the way.
 _NEED_NO_STILLNESS = {"standing", "lying", UNKNOWN, OCCLUDED}
-_NEED_NO_STILLNESS |= {name for name, arms in ARM_POSES.items() if RAISED in arms}
 
 
 @dataclass(eq=False)
@@ -39,11 +42,20 @@ class Recognisers:
     taught: TaughtPoses
     gestures: Gestures
 
+    @property
+    def names(self) -> set[str]:
+        """The user's names, and the gestures."""
+        return {*self.cluster_names.names, *self.taught.names, *self.gestures.names} - {UNKNOWN}
+
+    def check(self, settings: "LabellerSettings") -> None:
+        for name in settings.hold_time_by_name():
+            check_known("hold_times", name, self.names - {*self.gestures.names})
+
 
 @dataclass(frozen=True)
 class LabellerSettings(Settings):
     hold_time: float = setting(
-        0.2, "Seconds that a pose must last to get its name.", (0, 10), live=True
+        USUAL_HOLD_S, "Seconds that a pose must last to get its name.", (0, 10), live=True
     )
     hold_times: str = setting(
         "", "Other hold times for some names, as in 't_pose=1, lying=0.5'.", live=True
@@ -86,11 +98,17 @@ class Label:
 class Labeller:
     def __init__(self, model: Recognisers, level: Array, settings: LabellerSettings) -> None:
         self._model, self._level, self._settings = model, level, settings
+        model.check(settings)
         self._clock = FrameClock()
         self._start()
 
-    def update(self, stamp: float, joints: ArrayLike) -> Label:
-        """`joints` is (15, 3), with NaN for each joint that was not seen."""
+    @property
+    def signals(self) -> bool:
+        """Whether a hand is raised or waves, whatever the hold times."""
+        return self._hands.signals or self._spotter.gesture == WAVING
+
+    def update(self, stamp: float, joints: ArrayLike, estimate: Array | None = None) -> Label:
+        """`joints` is (15, 3), with NaN where not seen. A tracker's `estimate` places the trunk."""
         level_joints = as_joints(joints, ndim=2) @ self._level.T
         if (dt := self._clock.step(stamp)) is None:
             self._start()  # What was held before a jump in time says nothing now.
@@ -99,8 +117,9 @@ class Labeller:
         pose, own_pose, ends = poses[0], in_own_frame(poses), part_ends(poses[0])
         cluster = -1 if math.isnan(own_pose.sum()) else int(model.clusters.nearest(own_pose)[0])
 
-        self._arms.update(self._read_arms(pose), ends[:2], dt)
-        self._drop_fallen_hands(level_joints[:, 2].tolist())
+        if estimate is not None and cluster < 0:
+            level_joints[_AXIS] = estimate[_AXIS] @ self._level.T
+        self._update_arms(hand_states(level_joints), pose, ends[:2], dt)
         [posture] = model.posture_classifier.read(
             poses.take(POSTURE_BONES, 1), [self._posture.name]
         )
@@ -113,25 +132,35 @@ class Labeller:
 
         source, gesture = self._most_specific(), self._spotter.update(pose, dt)
         confidence = source.confidence if source.name == self._name else 0.0
-        return Label(cluster, self._name, self._posture.name, self._arms.name, confidence, gesture)
+        # A raised hand that is out of sight still stops the robot, but is no basis for a command.
+        name = OCCLUDED if self._hands.unseen_for > USUAL_HOLD_S + _GLITCH_S else self._name
+        return Label(
+            cluster,
+            name,
+            self._posture.name,
+            self._arms.name,
+            confidence * (name != OCCLUDED),
+            gesture,
+        )
 
     def _start(self) -> None:
         times = self._settings.hold_time, self._settings.hold_time_by_name()
         self._taught, self._arms, self._posture = (Debouncer(*times) for _ in range(3))
+        self._hands = RaisedHands(*times)
         self._name, self._spotter = UNKNOWN, Spotter(self._model.gestures)
 
-    def _read_arms(self, pose: Array) -> tuple[str, float]:
+    def _update_arms(self, hands: tuple[int, int], pose: Array, ends: Array, dt: float) -> None:
+        self._hands.update(hands, dt)
+        if self._hands.name:
+            return self._arms.impose(self._hands.name, _RAISED_CONFIDENCE)
+        if self._arms.name in RAISED_NAMES.values():
+            self._arms.drop()
         held = ARM_POSES.get(self._arms.name, (None, None))
         (left, left_p), (right, right_p) = self._model.arm_classifier.read(both_arms(pose), held)
-        name = arm_pose(left, right)
-        return name, 0.0 if name == OCCLUDED else (left_p or 1) * (right_p or 1)
-
-    def _drop_fallen_hands(self, heights: list[float]) -> None:
-        """A hand below its shoulder is not raised, and no hold time may say that it is."""
-        states = ARM_POSES.get(self._arms.name, ())
-        for state, (shoulder, _, wrist) in zip(states, LIMBS, strict=False):
-            if state == RAISED and heights[wrist] < heights[shoulder]:
-                self._arms.drop()
+        name = UNKNOWN if RAISED in (left, right) else arm_pose(left, right)
+        return self._arms.update(
+            (name, (left_p or 1) * (right_p or 1) * (name != OCCLUDED)), ends, dt
+        )
 
     def _most_specific(self) -> "Debouncer":
         """Set the name. While a change is under way, no name is given that was only passed by."""
@@ -149,11 +178,19 @@ class Debouncer:
 
     def __init__(self, hold_time: float, hold_times: Mapping[str, float]) -> None:
         self.name, self.confidence, self.is_settled = UNKNOWN, 0.0, False
-        self._hold_time = hold_time
-        self._hold_times = {OCCLUDED: hold_time + _GLITCH_S, **hold_times}
+        # A long hold time makes a name slow to start, and never slow to end.
+        self._hold_time, self._release = hold_time, min(hold_time, USUAL_HOLD_S)
+        self._hold_times = {
+            **hold_times,
+            UNKNOWN: self._release,
+            OCCLUDED: self._release + _GLITCH_S,
+        }
         self._candidate, self._anchor = "", np.zeros(0)
         self._candidate_for = self._absent_for = self._last_dt = 0.0
         self._is_vacant = True
+
+    def impose(self, name: str, confidence: float) -> None:
+        self.name, self.confidence, self.is_settled, self._candidate = name, confidence, True, ""
 
     def drop(self) -> None:
         """The name is plainly wrong. Nothing is settled until some reading has been held."""
@@ -174,7 +211,8 @@ class Debouncer:
         else:
             self.confidence = min(self.confidence, 1 - confidence)
             # A slow driver's usual step is no lapse, but the same step among quick frames is.
-            if self._absent_for - min(dt, self._last_dt) > self._hold_time + _LAPSE_S:
+            has_lapsed = self._absent_for - min(dt, self._last_dt) > self._release + _LAPSE_S
+            if has_lapsed or (name != OCCLUDED and self._candidate_for > self._release):
                 self.name, self._is_vacant = UNKNOWN, False
             # Waiting for a pose to be held is no reason to withhold what else is known.
             self.is_settled = self.name == UNKNOWN and not self._is_vacant

@@ -1,9 +1,7 @@
 """The key-pose model: clusters found without labels, the shipped names, and what a user teaches."""
 
 import hashlib
-import os
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,7 +24,7 @@ from .clusters import (
 from .examples import arm_examples, posture_examples
 from .gestures import Gestures, path_of, with_waving
 from .labeller import Labeller, LabellerSettings, Recognisers
-from .names import RESERVED, UNKNOWN, check_name
+from .names import RESERVED, check_name
 from .parts import POSTURE_BONES
 from .taught import TaughtPoses, held_pose
 
@@ -111,11 +109,6 @@ class KeyPoses(Recognisers):
     def hash(self) -> str:
         """`clusters_hash`, and after a dash that of the whole model."""
         return f"{self.clusters_hash}-{_digest(self._to_arrays())[:6]}"
-
-    @property
-    def names(self) -> set[str]:
-        """The user's names, and the gestures."""
-        return {*self.cluster_names.names, *self.taught.names, *self.gestures.names} - {UNKNOWN}
 
     def predict(self, joints: ArrayLike, up: ArrayLike = OPTICAL_UP) -> Array:
         """The nearest cluster of each pose (T, 15, 3); -1 where a joint is missing."""
@@ -205,22 +198,3 @@ def _training_joints(clips: Iterable[ArrayLike], up: ArrayLike, rng: np.random.G
     if poses[whole].std(axis=0).max() < 1e-3:
         raise ValueError("every frame shows the same pose; record some movement")
     return joints[rng.permutation(whole)[:_MAX_FRAMES]]
-
-
-def default_path() -> Path:
-    data = os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share"
-    return Path(data, "geodesic_pose_prior", "key_poses.npz")
-
-
-def save_keeping_old(model: KeyPoses, path: Path) -> str:
-    """Returns a sentence that says where both went."""
-    if path.resolve().parent == SHIPPED_MODELS.resolve():
-        raise ValueError(f"{path} is part of the package; use a model in a folder of your own")
-    if not path.exists():
-        model.save(path)
-        return f"Saved {path}"
-    old = KeyPoses.load(path)
-    backup = path.with_name(f"{path.stem}.{old.hash}.npz")
-    old.save(backup)
-    model.save(path)
-    return f"Saved {path}; the one before is {backup.name}"

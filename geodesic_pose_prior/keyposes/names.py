@@ -1,6 +1,7 @@
 """The words that a label can hold."""
 
 import re
+from collections.abc import Iterable
 
 UNKNOWN = "unknown"
 OCCLUDED = "occluded"
@@ -12,6 +13,8 @@ WAVING = "waving"
 # What one arm can do.
 RAISED, OUT, ACROSS, ON_HIP = "raised", "out", "across", "on_hip"
 
+POSTURES = "standing", "sitting", "crouching", "bending", "lying"
+RAISED_NAMES = {(0, 1): "both_hands_raised", (0,): "left_hand_raised", (1,): "right_hand_raised"}
 # Each arm pose's left and right arm. None is any state; the first pose that fits is taken.
 ARM_POSES: dict[str, tuple[str | None, str | None]] = {
     "both_hands_raised": (RAISED, RAISED),
@@ -31,6 +34,12 @@ def arm_pose(left: str, right: str) -> str:
         return OCCLUDED
     fits = (name for name, (a, b) in ARM_POSES.items() if a in (left, None) and b in (right, None))
     return next(fits, UNKNOWN)
+
+
+def check_known(what: str, name: str, own_names: Iterable[str]) -> None:
+    """Refuse a name that no label would ever hold."""
+    if name not in (known := sorted({*POSTURES, *ARM_POSES, *own_names})):
+        raise ValueError(f"{what} names {name!r}, and the model has only {', '.join(known)}")
 
 
 def check_name(name: object) -> None:

@@ -1,8 +1,8 @@
-"""The third stage: labels everybody in view, and tells when each pose starts and ends."""
+"""The third stage: labels everybody in view, and says whether the robot should stop."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -12,34 +12,15 @@ from ..body.level import Z_UP
 from ..body.orientation import cross
 from ..body.person import Person
 from ..common.arrays import Array
+from .events import EventLog, KeyPose
 from .labeller import Label, Labeller, LabellerSettings
 from .model import KeyPoses
-from .names import ARM_POSES, NO_DATA, RAISED, RESERVED, WAVING
+from .names import NO_DATA
 
 _FACING_RAD = math.radians(60)
+_HICCUP_S = 0.15  # Frames may be unusable for this long before poses end. The robot stops at once.
 _ORIGIN = np.zeros(3)
-
-
-@dataclass(frozen=True)
-class KeyPose:
-    """One person's label. In an event, `event` is "start" or "end", and `reason` says why."""
-
-    id: int
-    is_operator: bool
-    name: str
-    posture: str
-    arms: str
-    cluster: int
-    confidence: float
-    faces_camera: bool
-    model: str
-    gesture: str = ""
-    event: str = ""
-    reason: str = ""
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        return self.name, self.posture, self.arms, self.gesture
+_NO_LABEL = Label(-1, NO_DATA, NO_DATA, NO_DATA, 0.0)
 
 
 @dataclass(frozen=True)
@@ -47,62 +28,90 @@ class Result:
     """What is known of one frame.
 
     Attributes:
+        stop: Somebody has a hand raised or waves, or the input cannot be trusted.
+        fault: Why it cannot be trusted, with the remedy; empty if it can.
         people: Everybody who is tracked.
         labels: By person id.
         key_poses: The same, as the topic `key_poses` has them.
         events: What started or ended in this frame.
-        stop: Somebody has a hand raised or waves, or the input cannot be trusted.
     """
 
-    people: Sequence[Person]
-    labels: dict[int, Label]
-    key_poses: list[KeyPose]
-    events: list[KeyPose]
     stop: bool
+    fault: str = ""
+    people: Sequence[Person] = field(default_factory=list)
+    labels: dict[int, Label] = field(default_factory=dict)
+    key_poses: list[KeyPose] = field(default_factory=list)
+    events: list[KeyPose] = field(default_factory=list)
 
 
 class PeopleLabeller:
     def __init__(self, model: KeyPoses, settings: LabellerSettings | None = None) -> None:
-        self.model, self._settings, self.model_hash = model, settings, model.hash
+        self._log, self._blind_since = EventLog(), math.inf
         self._labellers: dict[int, Labeller] = {}
-        self._poses: dict[int, KeyPose] = {}
+        self._places: dict[int, list[float]] = {}
+        self.use(model, settings or LabellerSettings())
+
+    def use(self, model: KeyPoses, settings: LabellerSettings) -> list[KeyPose]:
+        """Change the model or the hold times, which ends all poses."""
+        model.check(settings)
+        self.model, self._settings, self.model_hash, self._labellers = (
+            model,
+            settings,
+            model.hash,
+            {},
+        )
+        return self._log.end_all("reloaded", but_people=True)
 
     def update(
-        self, stamp: float, people: Sequence[Person], up: Array, camera: Array = _ORIGIN
+        self,
+        stamp: float,
+        people: Sequence[Person],
+        up: Array,
+        camera: Array = _ORIGIN,
+        fault: str = "",
     ) -> Result:
         """`up` and the `camera`'s position are in the people's frame."""
-        known, self._labellers, labels, poses = self._labellers, {}, {}, {}
+        if fault and not people:
+            return self.skip(stamp, fault)
+        known, places, self._blind_since = self._labellers, self._places, math.inf
+        self._labellers, self._places, labels, poses, unseen = {}, {}, {}, [], set()
         for person in people:
             id, joints = person.id, person.measured_joints
             self._labellers[id] = known.get(id) or self.model.labeller(up, self._settings)
-            labels[id] = self._labellers[id].update(stamp, joints)
-            poses[id] = self._key_pose(person, labels[id], _faces_origin(joints - camera))
-        events, stop = self._changes_to(poses, loss="lost"), any(map(_signals, labels.values()))
-        return Result(people, labels, [*poses.values()], events, stop)
+            labels[id] = label = self._labellers[id].update(stamp, joints, person.joints)
+            if label.cluster < 0 and "measured" not in person.status:
+                unseen.add(id)
+            pelvis = (person.joints[j.LEFT_HIP] + person.joints[j.RIGHT_HIP]) / 2
+            self._places[id] = places[id] if id in unseen and id in places else pelvis.tolist()
+            poses.append(self._key_pose(person, label, _faces_origin(joints - camera)))
+        if fault:
+            return self._no_data(fault, NO_DATA, people)
+        stop = any(labeller.signals for labeller in self._labellers.values())
+        return Result(stop, "", people, labels, poses, self._log.update(poses, unseen))
 
-    def clear(self, reason: str) -> Result:
-        """Forget everybody and end their poses, since nothing can be told."""
+    def skip(self, time: float, fault: str) -> Result:
+        """Take a frame of which nothing can be told."""
+        self._blind_since = min(self._blind_since, time)
+        return self.clear(fault) if time - self._blind_since > _HICCUP_S else Result(True, fault)
+
+    def clear(self, fault: str, reason: str = NO_DATA) -> Result:
+        """Forget everybody, and end all that has started."""
         self._labellers = {}
-        nobody = KeyPose(-1, False, NO_DATA, NO_DATA, NO_DATA, -1, 0.0, False, self.model_hash)
-        return Result([], {}, [nobody], self._changes_to({}, loss=reason), stop=True)
+        return self._no_data(fault, reason, [])
 
-    def _changes_to(self, poses: dict[int, KeyPose], loss: str) -> list[KeyPose]:
-        before, self._poses = self._poses, poses
-        was, now = _doings(before), _doings(poses)
-        ends = [
-            replace(before[id], name=name, event="end", reason="changed" if id in poses else loss)
-            for id, name in was
-            if (id, name) not in now
-        ]
-        starts = [
-            replace(poses[id], name=name, event="start", reason=reason)
-            for (id, name), reason in now.items()
-            if (id, name) not in was
-        ]
-        return ends + starts
+    def _no_data(self, fault: str, reason: str, people: Sequence[Person]) -> Result:
+        nobody = KeyPose(-1, False, faces_camera=False, model=self.model_hash, **vars(_NO_LABEL))
+        labels = {person.id: _NO_LABEL for person in people}
+        return Result(True, fault, people, labels, [nobody], self._log.end_all(reason))
 
     def _key_pose(self, person: Person, label: Label, faces_camera: bool) -> KeyPose:
-        fields = vars(replace(label, confidence=round(label.confidence, 3)))
+        x, y, z = (round(number, 3) for number in self._places[person.id])
+        fields: dict = vars(label) | {
+            "confidence": round(label.confidence, 3),
+            "x": x,
+            "y": y,
+            "z": z,
+        }
         return KeyPose(
             person.id,
             person.is_operator,
@@ -110,20 +119,6 @@ class PeopleLabeller:
             model=self.model_hash,
             **fields,
         )
-
-
-def _signals(label: Label) -> bool:
-    return RAISED in ARM_POSES.get(label.arms, ()) or label.gesture == WAVING
-
-
-def _doings(poses: Mapping[int, KeyPose]) -> dict[tuple[int, str], str]:
-    """Each person's pose and gesture, with the reason that it would start for."""
-    return {
-        (id, name): reason
-        for id, pose in poses.items()
-        for name, reason in ((pose.name, "held"), (pose.gesture, "gesture"))
-        if name and name not in RESERVED
-    }
 
 
 def _faces_origin(joints: Array) -> bool:

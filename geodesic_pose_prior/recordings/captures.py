@@ -2,8 +2,9 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,12 +13,14 @@ from tqdm import tqdm
 from ..body.joints import TORSO, Skeleton
 from ..body.level import OPTICAL_UP, level_rotation
 from ..body.person import Person
+from ..bridge.bridge import CameraSettings
 from ..common.arrays import Array
 from ..drivers import azure
 from ..drivers.capture import Capture, Frame
 from ..pipeline import Pipeline
 from ..tracking.prior.pose_prior import PosePrior
 from .clip import Clip
+from .reading import AS_IT_IS, Reading
 
 _VIEWING_DISTANCE_M = 3.0
 _BATCH_FRAMES = 1000
@@ -84,19 +87,38 @@ def into_view(clip: Clip) -> tuple[Array, Array]:
 
 
 def track_clip(
-    clip: Clip, prior: PosePrior | None = None, progress: bool = False
+    clip: Clip, prior: PosePrior | None = None, progress: bool = False, reading: Reading = AS_IT_IS
 ) -> Iterator[list[Person]]:
     """Each frame's people, in the clip's own frame."""
-    pipeline = Pipeline(clip.up, prior=prior)
+    pipeline, warn = Pipeline(clip.up, prior=prior, camera=camera_of(reading)), warning_once()
     for frame, stamp in enumerate(tqdm(clip.time.tolist(), unit=" frames", disable=not progress)):
         yield pipeline.track(stamp, [Skeleton(1, clip.joints[frame])], clip.depth_frame(frame))
+        warn(pipeline.fault)
 
 
-def track_frames(frames: Iterator[Frame], up: ArrayLike, prior: PosePrior | None) -> list[Clip]:
+def track_frames(frames: Iterator[Frame], reading: Reading, prior: PosePrior | None) -> list[Clip]:
     """One clip for each person, in the order of their arrival."""
-    pipeline = Pipeline(up, prior=prior)
-    rows = ((f.stamp, p.id, p.joints) for f in _read_ahead(frames) for p in pipeline.track(*f))
+    up, warn = reading.up or OPTICAL_UP, warning_once()
+    pipeline, rows = Pipeline(up, prior=prior, camera=camera_of(reading)), []
+    for frame in _read_ahead(frames):
+        rows += [(frame.stamp, person.id, person.joints) for person in pipeline.track(*frame)]
+        warn(pipeline.fault)
     return clips_by_id(rows, up)
+
+
+def camera_of(reading: Reading) -> CameraSettings:
+    """For a recording, in which nobody is near a robot."""
+    return CameraSettings(depth_unit=reading.depth_unit or 0.0, lost_nearby_time=0.0)
+
+
+def warning_once() -> Callable[[str], object]:
+    """Prints each problem the first time, with settings spelled as the commands' options."""
+
+    def warn(problem: str) -> None:
+        if problem:
+            tqdm.write(f"warning: {problem.replace('set depth_unit to', 'give --depth-unit')}")
+
+    return cache(warn)
 
 
 def _read_ahead(frames: Iterator[Frame]) -> Iterator[Frame]:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from csv import Error as CsvError
 from dataclasses import replace
-from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +16,7 @@ from ..bridge.bridge import Bridge
 from ..common.storage import FileError, PathLike
 from ..drivers import azure
 from ..drivers.capture import Capture, Frame, frames_of
-from .captures import captures_of, clips_by_id, into_view, opening
+from .captures import camera_of, captures_of, clips_by_id, into_view, opening, warning_once
 from .clip import Clip, longest
 from .formats.azure_json import json_captures
 from .formats.csv import read_csv, write_csv
@@ -64,12 +63,13 @@ def read_clips(path: PathLike, reading: Reading = AS_IT_IS) -> list[Clip]:
     """One for each body that was reported, with NaN for joints that are not to be trusted."""
     if not is_stream(path := Path(path)):
         return [_clip(path, reading)]
-    bridge = Bridge(up := reading.up or OPTICAL_UP)
-    rows = (
-        (frame.stamp, body.id, np.where(body.confidence[:, None] < TRUSTED, np.nan, body.joints))
-        for frame in stream_frames(read_captures(path, reading))
-        for body in bridge.update(*frame).skeletons
-    )
+    up, warn, rows = reading.up or OPTICAL_UP, warning_once(), []
+    bridge = Bridge(up, settings=camera_of(reading))
+    for frame in stream_frames(read_captures(path, reading)):
+        warn((seen := bridge.update(*frame)).fault)
+        for body in seen.skeletons or ():
+            joints = np.where(body.confidence[:, None] < TRUSTED, np.nan, body.joints)
+            rows.append((frame.stamp, body.id, joints))
     return checked_stream(clips_by_id(rows, up), path, reading)
 
 
@@ -80,7 +80,7 @@ def read_frames(path: PathLike, reading: Reading = AS_IT_IS) -> Iterator[Frame]:
 
 def stream_frames(captures: Iterable[Capture]) -> Iterator[Frame]:
     """Whatever is left out is told once."""
-    return frames_of(captures, cache(lambda problem: tqdm.write(f"warning: {problem}")))
+    return frames_of(captures, warning_once())
 
 
 def read_captures(path: Path, reading: Reading = AS_IT_IS) -> Iterator[Capture]:
@@ -165,7 +165,10 @@ def _blamed_on(path: Path) -> Iterator[None]:
 
 def replay_source(path: Path, reading: Reading) -> Callable[[], Iterator[Capture]]:
     """Gives the captures afresh at each call. A wrong unit or up is refused before the first."""
-    source = partial(read_captures, path, reading)
+
+    def source() -> Iterator[Capture]:
+        return (own.with_depth_unit(reading.depth_unit) for own in read_captures(path, reading))
+
     if not is_stream(path):
         return source
     sample = _first_plausible(path, reading)

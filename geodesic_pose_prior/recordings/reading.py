@@ -1,8 +1,9 @@
 """What a user can say of a file that the file itself does not, and whether that can be so."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from ..common.arrays import Array, unit
 
 UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254, "cmu": 0.0254 / 0.45}
 
-_MAX_TEXT_BYTES = 512 << 20
+MAX_TEXT_BYTES, _MAX_LINE_LETTERS = 512 << 20, 100_000
 
 # From shoulder to ankle, along the limbs.
 _ANYBODY_M, _AN_ADULT_M = (0.5, 2.0), (0.98, 1.7)
@@ -23,13 +24,17 @@ _ROLLING_M = 0.35  # That the trunk of somebody lying can rise and fall.
 
 @dataclass(frozen=True)
 class Reading:
-    """`topic` is a bag's, `unit` is one of `UNITS`, and `rate` is frames a second."""
+    """`topic` is a bag's, `unit` is the joints' in `UNITS`, and `rate` is frames a second.
+
+    `depth_unit` is the metres in one of depth's numbers, if its encoding misleads.
+    """
 
     topic: str | None = None
     up: tuple[float, float, float] | None = None
     unit: str | None = None
     rate: float | None = None
     with_depth: bool = True  # Whether a clip's is wanted. It is slow to unpack.
+    depth_unit: float | None = None
 
     def __post_init__(self) -> None:
         if self.up is not None:
@@ -38,18 +43,24 @@ class Reading:
             raise ValueError(f"the unit must be one of {', '.join(UNITS)}, not {self.unit!r}")
         if self.rate is not None and not 0.1 < self.rate < math.inf:
             raise ValueError(f"the rate must be frames a second, not {self.rate}")
+        if self.depth_unit is not None and not 0 < self.depth_unit <= 10:
+            raise ValueError(f"the depth unit must be metres, such as 0.001, not {self.depth_unit}")
 
 
 AS_IT_IS = Reading()
 
 
-def text_of(path: Path) -> str:
-    if path.stat().st_size > _MAX_TEXT_BYTES:
-        raise ValueError(f"it is larger than the limit of {_MAX_TEXT_BYTES >> 20} MiB")
-    text = path.read_text("utf-8-sig", errors="replace")
-    if "\0" in text:
-        raise ValueError("it is not UTF-8 text; save it as that")
-    return text
+def lines_of(path: Path, longest: int = _MAX_LINE_LETTERS) -> Iterator[str]:
+    """Read as they are needed, so that a large file is never in memory as text."""
+    if path.stat().st_size > MAX_TEXT_BYTES:
+        raise ValueError(f"it is larger than the limit of {MAX_TEXT_BYTES >> 20} MiB")
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        for number, line in enumerate(iter(partial(file.readline, longest + 1), ""), 1):
+            if "\0" in line:
+                raise ValueError("it is not UTF-8 text; save it as that")
+            if len(line) > longest:
+                raise ValueError(f"line {number} is longer than the limit of {longest} characters")
+            yield line
 
 
 def numbers(words: Iterable[str], line: int) -> list[float]:

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -21,7 +22,7 @@ Kind = TypeVar("Kind", bound=Node)
 NODES_PROFILE = Path(__file__).with_name("nodes.xml")
 LARGE_IMAGES_PROFILE = Path(__file__).with_name("large_images.xml")
 
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _POLL_S = 0.1
 _PROFILE_VARIABLES = "FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"
 
@@ -69,7 +70,7 @@ def use_profile(profile: Path) -> None:
 def ros_context(profile: Path = NODES_PROFILE) -> Iterator[None]:
     use_profile(profile)
     try:
-        rclpy.init(args=sys.argv, signal_handler_options=SignalHandlerOptions.NO)
+        rclpy.init(args=sys.argv + _log_arguments(), signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
         raise ValueError(f"cannot start ROS with these arguments: {error}") from error
     try:
@@ -77,6 +78,18 @@ def ros_context(profile: Path = NODES_PROFILE) -> Iterator[None]:
     finally:
         _on_stop(signal.SIG_IGN)
         rclpy.try_shutdown()
+
+
+def _log_arguments() -> list[str]:
+    """ROS refuses to start if it cannot write its log, as on a robot with a read-only home."""
+    home = os.environ.get("ROS_HOME") or "~/.ros"
+    folder = os.path.expanduser(os.environ.get("ROS_LOG_DIR") or f"{home}/log")
+    try:
+        os.makedirs(folder, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return ["--ros-args", "--disable-external-lib-logs"]
+    return []
 
 
 def named_node(make: Callable[..., Kind], name: str, namespace: str, **more: object) -> Kind:

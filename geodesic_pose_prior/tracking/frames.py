@@ -38,7 +38,7 @@ class Placement(NamedTuple):
         if self is IN_PLACE:
             return body
         joints = body.joints @ self.rotation.T + self.position
-        return Skeleton(body.id, joints, body.confidence, body.evidence)
+        return Skeleton(body.id, joints, body.confidence, body.evidence, body.is_static)
 
 
 IN_PLACE = Placement(np.eye(3), np.zeros(3))

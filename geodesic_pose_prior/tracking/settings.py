@@ -13,6 +13,9 @@ _BOX = "A box (min x, y, z, max x, y, z) in metres, in the output's frame. All z
 @dataclass(frozen=True)
 class TrackerSettings(Settings):
     absence_timeout: float = setting(1.0, "Seconds that a person is kept while unseen.", (0, 3))
+    operator_timeout: float = setting(
+        10.0, "Seconds that the role is kept for an operator who is away.", (0, 3600), live=True
+    )
     learn_habits: bool = setting(True, "Whether to adapt the prior to each person as they move.")
     zone: tuple[float, ...] = setting(
         EVERYWHERE, f"Bodies outside it are ignored. {_BOX}", live=True

@@ -1,19 +1,25 @@
 """The second stage: follows several people through a stream of skeletons."""
 
 import itertools
+import math
+from collections import deque
 from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..body import bones
-from ..body.joints import LEFT_WRIST, Skeleton
+from ..body.hands import OVERHEAD_HOLD_S, UNCLEAR, hand_states
+from ..body.joints import LEFT_WRIST, LIMBS, Skeleton
 from ..body.level import OPTICAL_UP, Z_UP, Vertical
 from ..body.person import Person
+from ..common import assignment
+from ..common.arrays import Array
 from ..common.clock import FrameClock
 from .association import Track, associate
 from .filter.body_filter import BodyFilter
 from .filter.measurement import Measurement, validated
+from .identity import SAME_NATS, Identity
 from .operator import Operator
 from .prior.pose_prior import PosePrior
 from .settings import TrackerSettings, distance_outside
@@ -21,10 +27,18 @@ from .state import STATE_TRUNK
 
 MAX_TRACKS = 16
 _SLOWEST_FRAME_S = 1.0
+_MAX_REMEMBERED, _MEMORY_S = 64, 10.0
+_SIGNAL_DROPOUT_S, _MISSED_HAND_S = 0.3, 0.45
+_WRISTS = LIMBS[:2, 2]
+_CROWDED = f"more than {MAX_TRACKS} people are in view; limit that with the tracker's zone"
+_MISSED_HAND = "a hand is raised by somebody who cannot be tracked; they should step into view"
 
 
 class Tracker:
-    """`up` is roughly against gravity in the skeletons' frame. Ids count from `first_id`."""
+    """`up` is roughly against gravity in the skeletons' frame. Ids count from `first_id`.
+
+    After each frame, `fault` says why some people may be going unwatched, or is empty.
+    """
 
     def __init__(
         self,
@@ -33,40 +47,55 @@ class Tracker:
         settings: TrackerSettings | None = None,
         first_id: int = 1,
     ) -> None:
-        self.vertical = Vertical(up)
+        self.vertical, self.fault = Vertical(up), ""
         self._prior, self._settings = prior or PosePrior.load(), settings or TrackerSettings()
         _ = self._prior.conditionals  # Built now, so that no frame waits for them.
         self._clock = FrameClock(longest_gap=self._settings.absence_timeout + _SLOWEST_FRAME_S)
-        self._ids = itertools.count(first_id)
+        self._ids, self._time, self._dt = itertools.count(first_id), 0.0, 0.0
         self._tracks: list[Track] = []
+        self._lost: deque[Identity] = deque(maxlen=_MAX_REMEMBERED)
+        self._hands = _HandWatch()
         self.operator = Operator(self._settings, self.vertical)
 
     def update(self, stamp: float, skeletons: Iterable[Skeleton]) -> list[Person]:
         """Take one frame, with its time in seconds. A new body is reported after about 0.1 s."""
-        dt = self._clock.step(stamp)
-        if self.vertical.settle(is_in_use=bool(dt and self._tracks)) or dt is None:
-            self._tracks, dt = [], 0.0
-        level = self.vertical.rotation
+        usual_step, level, time = self._advance(stamp), self.vertical.rotation, self._time
         measurements = [m for s in skeletons if (m := validated(s, level)) and self._in_zone(m)]
-
+        matches, newcomers = associate(self._tracks, measurements, time, usual_step)
         for track in self._tracks:
-            track.predict(dt)
-        matches, newcomers = associate(self._tracks, measurements, dt)
-        for track in self._tracks:
-            track.update(matches.get(track))
-        self._tracks = [track for track in self._tracks if self._remains(track)]
-        for first in newcomers[: MAX_TRACKS - len(self._tracks)]:
+            track.update(matches.get(track), time)
+        self._drop([track for track in self._tracks if self._has_ended(track)])
+        room = MAX_TRACKS - len(self._tracks)
+        for first in newcomers[:room]:
             body = BodyFilter(self._prior, first, self._settings.learn_habits)
-            self._tracks.append(Track(body, first.driver_id))
+            self._tracks.append(Track(body, Identity(first, time), 1, first.is_signalling))
         self._confirm()
 
-        people = {track.id: track for track in self._tracks if track.id is not None}
-        self.operator.update([*people.values()], dt)
-        return [t.filter.person(id, id == self.operator.id, level) for id, t in people.items()]
+        known = {track.who.id: track for track in self._tracks if track.who.id is not None}
+        self.operator.update([track.who for track in known.values()], self._absent(), time)
+        people = [t.filter.person(id, id == self.operator.id, level) for id, t in known.items()]
+        is_missed = self._hands.misses_one(measurements, people, level, time)
+        self.fault = _CROWDED if len(newcomers) > room else _MISSED_HAND if is_missed else ""
+        return people
 
     def configure(self, settings: TrackerSettings) -> None:
-        """Change the zones or the operator's pose, and keep everybody."""
+        """Change the zones or the operator's rules, and keep everybody."""
         self._settings = self.operator.settings = settings
+
+    def _advance(self, stamp: float) -> float:
+        """Predict each track, and return the usual step, which a single gap does not change."""
+        gap, dt, level = stamp - self._clock.stamp, self._clock.step(stamp), self.vertical.rotation
+        if self.vertical.settle(is_in_use=bool(dt and self._tracks)) or dt is None:
+            self._drop(self._tracks)
+            for who in self._lost:
+                who.turn(level @ self.vertical.rotation.T, has_looped=gap < 0)
+            if gap < 0:
+                self.operator.start_over(self._lost)
+        last_dt, self._dt = self._dt, dt or 0.0
+        for track in self._tracks:
+            track.filter.predict(self._dt)
+        self._time += dt or (gap if gap > 0 else _SLOWEST_FRAME_S)
+        return min(self._dt, last_dt or self._dt)
 
     def _in_zone(self, measurement: Measurement) -> bool:
         if not any(self._settings.zone):
@@ -74,21 +103,77 @@ class Tracker:
         centre = np.nanmean(measurement.positions[STATE_TRUNK], axis=0) @ self.vertical.rotation
         return distance_outside(self._settings.zone, centre) == 0
 
-    def _remains(self, track: Track) -> bool:
-        # A ghost that flickers must not add up its frames.
-        return track.unseen_for <= (0.0 if track.id is None else self._settings.absence_timeout)
+    def _has_ended(self, track: Track) -> bool:
+        # A ghost that flickers must not add up its frames, unless it may be asking for a stop.
+        patience = _SIGNAL_DROPOUT_S * track.is_signalling
+        limit = patience if track.who.id is None else self._settings.absence_timeout
+        return self._time - track.who.last_seen > limit
+
+    def _drop(self, tracks: list[Track]) -> None:
+        if tracks:
+            self._lost += [track.who for track in tracks if track.who.id is not None]
+            self._tracks = [track for track in self._tracks if track not in tracks]
+
+    def _absent(self) -> list[Identity]:
+        since = self._time - max(self._settings.operator_timeout, _MEMORY_S)
+        while self._lost and self._lost[0].last_seen < since:
+            self._lost.popleft()
+        unseen = (track.who for track in self._tracks if track.who.last_seen < self._time)
+        return [*self._lost, *(who for who in unseen if who.id is not None)]
 
     def _confirm(self) -> None:
-        for new in [track for track in self._tracks if track.id is None and track.has_lasted]:
-            new.id = next(self._ids)
+        """A body that has lasted gets an id: that of somebody unseen, if it surely is them."""
+        for new in [track for track in self._tracks if track.who.id is None and track.has_lasted]:
+            absent, unseen = self._absent(), {track.who: track for track in self._tracks}
+            odds = {who: new.who.odds_of_being(who) for who in absent}
+            best = max(odds, key=odds.__getitem__, default=None)
+            if best and best in unseen and odds[best] > SAME_NATS:
+                self._tracks.remove(new)
+                best.take_over(new.who)
+                unseen[best].filter = new.filter
+                continue
+            new.who.id = next(self._ids)
+            self.operator.note_newcomer(new.who, absent)
             # The driver has moved this body elsewhere, so nobody is left at the old place.
-            self._tracks = [
-                t for t in self._tracks if t.driver_id != new.driver_id or t.unseen_for == 0
-            ]
+            self._drop(
+                [unseen[w] for w in absent if w in unseen and w.driver_id == new.who.driver_id]
+            )
+
+
+class _HandWatch:
+    """Notices a wrist that is reported overhead, but that no person's track has followed there."""
+
+    def __init__(self) -> None:
+        self._first = self._last = self._followed_from = self._followed_until = -math.inf
+
+    def misses_one(
+        self, measurements: list[Measurement], people: list[Person], level: Array, time: float
+    ) -> bool:
+        if any(own.is_signalling for own in measurements):
+            if time - self._last > _SIGNAL_DROPOUT_S:
+                self._first, self._followed_from = time, math.inf
+            self._last = time
+            if any(_has_hand_up(person, level) for person in people):
+                self._followed_from, self._followed_until = min(self._followed_from, time), time
+        is_due = (
+            self._last - self._first >= _MISSED_HAND_S and time - self._last < _SIGNAL_DROPOUT_S
+        )
+        followed_for = self._followed_until - self._followed_from
+        return is_due and (
+            followed_for < OVERHEAD_HOLD_S or time - self._followed_until > _MISSED_HAND_S
+        )
+
+
+def _has_hand_up(person: Person, level: Array) -> bool:
+    joints = person.joints @ level.T
+    joints[_WRISTS[person.status[_WRISTS] != "measured"]] = np.nan
+    return min(hand_states(joints)) < UNCLEAR
 
 
 def warm_up() -> Person:
     """Run every kernel once, on a made-up person with a hand hidden at first, and return them."""
+    assignment.warm_up()
+    hand_states(bones.posed(bones.AT_EASE))
     tracker, confidence = Tracker(Z_UP), np.ones(15)
     for frame in range(30):
         confidence[LEFT_WRIST] = frame > 2

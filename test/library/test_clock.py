@@ -39,3 +39,8 @@ def test_a_slip_of_the_clock_is_one_more_frame_and_a_jump_is_none():
     clock = FrameClock()
     steps = [clock.step(stamp) for stamp in (5, 5.5, 5.5, 5.3, 4.7, 7)]
     assert steps == [None, 0.5, pytest.approx(0.04), pytest.approx(0.04), None, None]
+
+
+def test_a_delay_that_creeps_is_never_forgiven():
+    verdicts = fed([0.002 * index for index in range(6000)])[1]
+    assert (all(verdicts[:750]), any(verdicts[752:])) == (True, False)

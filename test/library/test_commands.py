@@ -1,9 +1,10 @@
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from people import noisy, raising, walking
+from people import bent, noisy, raising, walking
 
 from geodesic_pose_prior import Clip, KeyPoses, PosePrior
 
@@ -116,3 +117,19 @@ def test_a_bad_file_gets_one_line(tmp_path):
 def test_the_library_imports_no_ros():
     check = "from geodesic_pose_prior import *; import sys; sys.exit('rclpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+
+
+def test_no_command_loses_a_taught_pose(clips, tmp_path):
+    model, poses = tmp_path / "mine.npz", {"flamingo": bent(thighs=(80, 0)), "bow": bent(spine=50)}
+    for name, joints in poses.items():
+        Clip(np.arange(30) / 30, [joints] * 30, (0, -1, 0)).save(tmp_path / f"{name}.npz")
+
+    def teach(name):
+        take = tmp_path / f"{name}.npz"
+        return command("teach", name, "--from", take, "--model", model, "--no-reload").returncode
+
+    with ThreadPoolExecutor() as pool:
+        assert list(pool.map(teach, poses)) == [0, 0]
+    assert command("track", clips / "walk.npz", "-o", model).returncode == 2
+    assert command("train-poses", clips, "-o", model, "--clusters", 4).returncode == 0
+    assert (KeyPoses.load(model).n_clusters, {*poses} <= KeyPoses.load(model).names) == (4, True)

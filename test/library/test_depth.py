@@ -4,6 +4,7 @@ from people import LEVEL, posing
 
 from geodesic_pose_prior import DepthFrame, Evidence, Skeleton, verify
 from geodesic_pose_prior.body import joints as j
+from geodesic_pose_prior.depth.camera import Camera, pinhole
 from geodesic_pose_prior.simulation.kinect import CAMERA, SHAPE
 from geodesic_pose_prior.simulation.scene import Renderer
 
@@ -80,3 +81,8 @@ def test_millimetres_and_missing_calibration_are_refused():
         DepthFrame(np.ones((4, 4), np.uint16), CAMERA.matrix)
     with pytest.raises(ValueError, match="calibrate"):
         DepthFrame(np.ones((4, 4)), np.zeros((3, 3)))
+
+
+def test_a_pincushion_lens_is_undistorted_to_its_corners():
+    camera = Camera(pinhole(300, 300, 320, 240), (0.3, 0.1, 0, 0))
+    np.testing.assert_allclose(camera.project(camera.rays(480, 640))[0, 0], (0, 0), atol=0.01)

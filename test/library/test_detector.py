@@ -188,5 +188,5 @@ def test_a_stream_bridges_a_dip_in_certainty_and_drops_a_lasting_doubt():
     odds = iter([4, -1, 4, *[-1] * 20])
     scripted = SimpleNamespace(least_odds=0, bodies=lambda *_: [body._replace(person=next(odds))])
     stream = DetectorStream(scripted)
-    counts = [len(stream.update(frame / 10, None)) for frame in range(23)]
+    counts = [len(stream.update(frame / 10, RAISED[0])) for frame in range(23)]
     assert (counts[:3], counts[-5:]) == ([1] * 3, [0] * 5)

@@ -1,9 +1,10 @@
 import json
 import re
+import tracemalloc
 
 import numpy as np
 import pytest
-from people import distances, posing, raising, walking
+from people import LEVEL, distances, posing, raising, walking
 from typer.testing import CliRunner
 
 from geodesic_pose_prior import Clip
@@ -11,9 +12,11 @@ from geodesic_pose_prior.body import joints as j
 from geodesic_pose_prior.body.bones import INDEPENDENT_JOINTS
 from geodesic_pose_prior.cli import app
 from geodesic_pose_prior.common.storage import FileError
+from geodesic_pose_prior.depth.camera import Camera, pinhole
 from geodesic_pose_prior.drivers import azure
 from geodesic_pose_prior.recordings.files import find_recordings, read_clips, write_clips
 from geodesic_pose_prior.recordings.reading import Reading
+from geodesic_pose_prior.simulation.scene import Renderer
 
 JOINTS = walking()[:50]
 CLIP = Clip(np.arange(50) / 30, JOINTS, (0, -1, 0))
@@ -248,3 +251,38 @@ def test_a_failed_write_leaves_nothing(tmp_path):
     with pytest.raises(ValueError, match="cannot hold the time"):
         write_clips(tmp_path / "a.mcap", [Clip(CLIP.time - 1, JOINTS, CLIP.up)])
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("ROOT a " + "{ " * 5000, "several braces"),
+        ("ROOT a " + "{" * 500_000, "longer than the limit"),
+        ("ROOT a\n" + "{\nJOINT b\n" * 5000, "limit of 500 bones"),
+    ],
+    ids=["braces", "line", "bones"],
+)
+def test_a_bvh_beyond_any_skeleton_is_refused(tmp_path, text, cause):
+    (path := tmp_path / "a.bvh").write_text(f"HIERARCHY\n{text}\nMOTION\n")
+    with pytest.raises(FileError, match=cause):
+        read_clips(path)
+
+
+def test_a_csv_takes_no_more_memory_than_a_few_copies_of_its_numbers(tmp_path):
+    clip = Clip(np.arange(12_000) / 30, np.tile(walking(), (100, 1, 1)), (0, -1, 0))
+    write_clips(path := tmp_path / "long.csv", [clip])
+    tracemalloc.start()
+    read_clips(path)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 5 * clip.joints.nbytes
+
+
+def test_depth_in_another_unit_is_named_offline_and_can_be_given(tmp_path):
+    renderer = Renderer(LEVEL, camera := Camera(pinhole(140, 140, 80, 60)), (120, 160))
+    depth = np.uint16([4000 * renderer.with_body(renderer.empty_room, posing())] * 9)
+    clip = Clip(np.arange(9) / 30, [posing()] * 9, (0, -1, 0), None, depth, camera.matrix)
+    clip.save(tmp_path / "in.npz")
+    command = ["track", str(tmp_path / "in.npz"), "-o", str(tmp_path / "out.npz")]
+    assert "give --depth-unit 0.00025" in CliRunner().invoke(app, command).output
+    assert CliRunner().invoke(app, [*command, "--depth-unit", "0.00025"]).exit_code == 0

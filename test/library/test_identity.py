@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from people import acted, distances, noisy, posing, track
+from people import acted, distances, noisy, posing, track, walking
 
 from geodesic_pose_prior import Skeleton, Tracker, TrackerSettings
 from geodesic_pose_prior.body.joints import OTHER_SIDE, TORSO
@@ -72,8 +72,69 @@ def test_a_zone_keeps_a_dummy_out():
     assert distances(person.joints, BOB.joints).max() < 0.01
 
 
-def test_the_first_person_is_operator_until_they_leave_and_then_nobody_is_for_a_moment():
-    assert operators(track([[ANN]] * 10 + [[BOB, ANN]] * 30 + [[BOB]] * 60)) == [None, 1, None, 2]
+def test_the_role_never_passes_to_a_bystander_even_one_who_steps_out():
+    stream = [[ANN]] * 10 + [[BOB, ANN]] * 30 + [[BOB]] * 330 + [[]] * 60
+    assert operators(track(stream + [[Skeleton(7, BOB.joints)]] * 30)) == [None, 1, None]
+
+
+def test_a_newcomer_gets_the_role_only_after_its_timeout():
+    frames = track([[ANN]] * 30 + [[]] * 60 + [[Skeleton(2, posing(y=-2, size=0.9))]] * 270)
+    assert (operators(frames[:325]), operators(frames[335:])) == ([None, 1, None], [2])
+
+
+@pytest.mark.parametrize("gap", [0, 5, 27])
+@pytest.mark.parametrize("driver_id", [1, 2])
+@pytest.mark.parametrize(("y", "size"), [(0.6, 0.65), (-0.6, 1.0), (0.2, 0.85)])
+def test_whoever_replaces_the_operator_is_a_new_person_with_no_role(gap, driver_id, y, size):
+    other = Skeleton(driver_id, posing(y=y, size=size))
+    frames = track([[ANN]] * 30 + [[]] * gap + [[other]] * 60)
+    assert [(person.id, person.is_operator) for person in frames[-1]] == [(2, False)]
+
+
+def test_a_hidden_operator_gets_the_role_back_and_nobody_has_it_meanwhile():
+    back = Skeleton(9, ANN.joints)
+    frames = track([[ANN]] * 10 + [[ANN, BOB]] * 30 + [[BOB]] * 45 + [[BOB, back]] * 30)
+    assert operators(frames) == [None, 1, None, 3]
+
+
+def test_the_role_stays_when_a_newcomer_hides_the_operator_and_walks_off():
+    cues = Cue(0, 2.6, -1), Cue(1.5, 2.6, 0.6), Cue(2, 2.6, 0.6), Cue(4, 2.6, 2.5)
+    stream = [[ANN]] * 10 + [
+        [Skeleton(2, joints), *[ANN] * int(abs(joints[TORSO, 0] - ANN.joints[TORSO, 0]) > 0.15)]
+        for joints in noisy(acted(*cues), 0.004)
+    ]
+    frames = track(stream)
+    held = [p.joints[TORSO] for people in frames for p in people if p.is_operator]
+    assert distances(np.array(held), ANN.joints[TORSO]).max() < 0.1
+    assert any(person.is_operator for person in frames[-1])
+
+
+def test_two_people_who_both_shift_are_not_exchanged():
+    def pair(shift):
+        return [Skeleton(1, posing(y=shift)), Skeleton(2, posing(y=0.5 + shift))]
+
+    first, _ = track([pair(0)] * 30 + [pair(0.35)] * 30)[-1]
+    assert (first.id, distances(first.joints, posing(y=0.35)).max() < 0.05) == (1, True)
+
+
+def test_the_operator_can_be_named_by_id():
+    track([[ANN, BOB]] * 10, tracker=(tracker := Tracker()))
+    with pytest.raises(ValueError, match="no person 5; the tracker has 1, 2"):
+        tracker.operator.assign(5)
+    tracker.operator.assign(2)
+    assert [person.is_operator for person in tracker.update(10 / 30, [ANN, BOB])] == [False, True]
+
+
+@pytest.mark.parametrize("steps", [[0.2] + [0.002] * 6, [0.0] * 6 + [0.23], [0.001, 0.0657] * 9])
+def test_a_walker_is_followed_whatever_the_spacing_of_stamps(steps):
+    truth, gaps = noisy(walking(), 0.008), np.full(120, 1 / 30)
+    gaps[50 : 50 + len(steps)] = steps
+    tracker = Tracker()
+    frames = [
+        tracker.update(t, [Skeleton(1, own)]) for t, own in zip(gaps.cumsum(), truth, strict=True)
+    ]
+    assert ids(frames) == {1}
+    assert distances(np.array([people[0].joints for people in frames[9:]]), truth[9:]).max() < 0.3
 
 
 def test_a_released_operator_does_not_get_the_role_back():

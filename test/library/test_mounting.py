@@ -131,3 +131,12 @@ def test_two_cameras_at_least_halve_the_error_of_hidden_limbs():
     one, two, counts = hidden_limb_errors(seconds=2.0, rate=15)
     assert two < one / 2
     assert counts == {1}
+
+
+@pytest.mark.parametrize(("offset", "expected"), [(0.05, {}), (0.3, {"side": pytest.approx(0.3)})])
+def test_cameras_whose_transforms_disagree_are_named(offset, expected):
+    fusion = Fusion()
+    for frame in range(10):
+        fusion.add("front", frame / 30, [Skeleton(1, posing())])
+        fusion.add("side", frame / 30, [Skeleton(1, posing(y=offset))])
+    assert fusion.misaligned() == expected

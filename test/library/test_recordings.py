@@ -138,7 +138,7 @@ def test_a_clip_with_a_missing_or_wrong_array_is_refused(tmp_path):
 def test_each_person_of_a_stream_gets_a_clip():
     bodies = {id: azure.driver_markers(posing(y=y)) for id, y in ((4, 1), (9, -1))}
     captures = [Capture(frame / 30, bodies) for frame in range(10)]
-    clips = track_frames(frames_of(captures), OPTICAL_UP, PosePrior.load())
+    clips = track_frames(frames_of(captures), Reading(), PosePrior.load())
     assert [clip.joints[-1, HEAD, 0] for clip in clips] == pytest.approx([-1, 1], abs=0.02)
 
 

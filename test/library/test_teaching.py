@@ -165,3 +165,10 @@ def test_a_long_wave_starts_once_and_ends_once_and_a_raised_hand_is_none(model):
 def test_standing_still_is_no_gesture(model):
     with pytest.raises(ValueError, match="too little movement"):
         model.teach_gesture("nothing", held())
+
+
+def test_a_names_file_with_aliases_is_refused(model, tmp_path):
+    levels = [f"a{n}: &a{n} [{f'*a{n - 1},' * 9}]" for n in range(1, 10)]
+    (tmp_path / "names.yaml").write_text("\n".join(["a0: &a0 [1]", *levels, "model: *a9"]))
+    with pytest.raises(ValueError, match="alias"):
+        model.name_clusters(tmp_path / "names.yaml")

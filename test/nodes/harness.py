@@ -12,7 +12,8 @@ from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseArray, PoseStamped
 from rclpy.executors import SingleThreadedExecutor
 from sensor_msgs.msg import JointState, PointCloud2
-from std_msgs.msg import Int32, String
+from std_msgs.msg import Bool, Int32, String
+from std_srvs.srv import Trigger
 from visualization_msgs.msg import MarkerArray
 
 from geodesic_pose_prior.drivers import azure
@@ -32,6 +33,7 @@ OUTPUTS = {
     "operator/key_pose": String,
     "operator/key_pose_cluster": Int32,
     "operator/pointing": PoseStamped,
+    "stop_requested": Bool,
     "key_poses": DiagnosticArray,
     "key_pose_events": DiagnosticArray,
     "raw_markers": MarkerArray,
@@ -100,6 +102,17 @@ class Robot(ExitStack):
     @property
     def label(self):
         return next((m.data for m in reversed(self.heard["operator/key_pose"])), None)
+
+    @property
+    def is_stopped(self):
+        return next((m.data for m in reversed(self.heard["stop_requested"])), None)
+
+    def release(self, meanwhile=None):
+        client = self.node.create_client(Trigger, "operator/release")
+        self.wait_for(client.service_is_ready, meanwhile=meanwhile)
+        self.wait_for((answer := client.call_async(Trigger.Request())).done, meanwhile=meanwhile)
+        self.node.destroy_client(client)
+        return answer.result()
 
     def diagnosis(self, name):
         statuses = (s for m in reversed(self.heard["/diagnostics"]) for s in m.status)

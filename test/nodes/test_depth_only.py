@@ -42,7 +42,8 @@ def test_depth_alone_gives_labels_and_markers_are_never_used_instead(robot):
     )
     robot.wait_for(lambda: all(map(robot.diagnosis, NODES)), 200)
     kernels = robot.kernels()
-    robot.wait_for(lambda: robot.label == "left_hand_raised", 200, lambda: show("left_hand_raised"))
+    robot.wait_for(lambda: robot.heard["skeletons"], meanwhile=lambda: show("standing"))
+    robot.wait_for(lambda: robot.label == "left_hand_raised", 30, lambda: show("left_hand_raised"))
     robot.wait_for(
         lambda: (
             robot.label == "none"

@@ -9,20 +9,22 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from people import held, posing
+from people import LEVEL, bent, held, posing
 from sensor_msgs.msg import Image
 from std_msgs.msg import Bool
-from std_srvs.srv import Trigger
 from visualization_msgs.msg import MarkerArray
 
 from geodesic_pose_prior import Clip
+from geodesic_pose_prior.depth.camera import Camera
 from geodesic_pose_prior.drivers import azure
-from geodesic_pose_prior.ros import decode_pose
+from geodesic_pose_prior.ros import decode_key_poses, decode_pose
 from geodesic_pose_prior.ros.messages.driver import body_markers
 from geodesic_pose_prior.ros.nodes import COMPOSED, NODES
 from geodesic_pose_prior.ros.runtime import NODES_PROFILE, use_profile
 from geodesic_pose_prior.ros.tools.demo import running
 from geodesic_pose_prior.ros.topics import header_at
+from geodesic_pose_prior.simulation.kinect import CAMERA, SHAPE
+from geodesic_pose_prior.simulation.scene import Renderer
 
 ROOT = Path(__file__).parents[2]
 CONSUMER = ROOT / "examples" / "stop_on_raised_hand.py"
@@ -72,8 +74,11 @@ def test_the_consumer_stops_for_anyones_hand_and_when_any_node_is_killed(robot):
 
 
 def test_a_replayed_clip_gets_through_and_ctrl_c_twice_is_clean(robot, tmp_path):
-    joints, depth = held("t_pose"), np.zeros((60, 576, 640), np.uint16)
-    Clip(np.arange(60) / 30, joints, (0, -1, 0), None, depth, np.eye(3)).save(tmp_path / "t.npz")
+    joints, renderer = held("t_pose"), Renderer(LEVEL, Camera(CAMERA.matrix), SHAPE)
+    depth = np.uint16([1000 * renderer.with_body(renderer.empty_room, joints[0])] * 60)
+    Clip(np.arange(60) / 30, joints, (0, -1, 0), None, depth, CAMERA.matrix).save(
+        tmp_path / "t.npz"
+    )
     robot.listen(azure.DEPTH_TOPIC, Image)
     robot.start("operator_pose:=t_pose", "max_age:=2")
     with running(
@@ -95,10 +100,8 @@ def test_composed_the_three_nodes_keep_their_names_parameters_and_services(robot
     robot.start("hold_time:=0", programs=[COMPOSED])
     robot.play([{1: posing("t_pose")}] * 8)
     assert robot.label == "t_pose"
-    release = robot.node.create_client(Trigger, "operator/release")
-    robot.wait_for(lambda: release.service_is_ready() and all(map(robot.diagnosis, NODES)))
-    robot.wait_for((answer := release.call_async(Trigger.Request())).done)
-    assert answer.result().success
+    robot.wait_for(lambda: all(map(robot.diagnosis, NODES)))
+    assert robot.release().success
     robot.wait_for(lambda: robot.label == "no_data")
     robot.processes[COMPOSED].send_signal(signal.SIGINT)
     assert robot.processes[COMPOSED].wait(timeout=5) == 0
@@ -146,3 +149,38 @@ def test_a_bad_parameter_or_model_stops_start_up_with_one_message(robot, name, p
     assert robot.launch(name, parameter).wait(timeout=60) == 2
     [line] = (line for line in robot.log(name).splitlines() if "[INFO]" not in line)
     assert message in line
+
+
+def test_ctrl_c_ends_the_pose_and_stops_the_robot_and_what_was_taught_outlives_it(robot, tmp_path):
+    flamingo, take = bent(thighs=(80, 0)), tmp_path / "take.npz"
+    Clip(np.arange(30) / 30, [flamingo] * 30, (0, -1, 0)).save(take)
+
+    def show():
+        robot.wait_for(lambda: robot.label == "flamingo", 40, lambda: robot.send({1: flamingo}))
+
+    robot.start(programs=[COMPOSED])
+    options = "--from", take, "--model", tmp_path / "mine.npz", "--namespace", robot.namespace
+    with running(".cli", "teach", "flamingo", *map(str, options)) as teacher:
+        assert teacher.wait(timeout=60) == 0
+    show()
+    robot.processes[COMPOSED].send_signal(signal.SIGINT)
+    assert robot.processes[COMPOSED].wait(timeout=5) == 0
+    robot.spin(0.2)
+    ends = {(e.name, e.reason) for e in decode_key_poses(robot.heard["key_pose_events"][-1])}
+    assert (("flamingo", "shutdown") in ends, robot.label, robot.is_stopped) == (
+        True,
+        "no_data",
+        True,
+    )
+    robot.launch(COMPOSED)
+    show()
+
+
+def test_a_bug_in_a_callback_is_no_refusal_so_that_launch_starts_the_node_again(robot):
+    program = (
+        "from geodesic_pose_prior.ros.nodes import key_pose_labeller as node, main;"
+        "node.KeyPoseLabeller._check = lambda _: int('a bug'); main.run('key_pose_labeller')"
+    )
+    command = [sys.executable, "-c", program, "--ros-args", "-r", f"__ns:={robot.namespace}"]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=100)
+    assert (result.returncode, "Traceback" in result.stderr) == (1, True)

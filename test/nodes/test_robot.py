@@ -106,7 +106,7 @@ def test_a_bag_that_loops_under_simulated_time_gives_the_same_labels_each_pass(r
             e
             for m in robot.heard["key_pose_events"]
             for e in decode_key_poses(m)
-            if e.event == "start"
+            if (e.event, e.kind) == ("start", "arms")
         ]
         assert [event.name for event in events] == ["t_pose", "left_arm_out"]
 
@@ -250,7 +250,10 @@ def test_two_bridges_with_cameras_on_their_sides_feed_one_tracker(robot):
             images.publish(depth_image(header, depth))
         robot.spin(0.06)
 
-    robot.wait_for(lambda: robot.label == "left_hand_raised", 60, frame)
+    def names():
+        return [status.message for own in robot.heard["key_poses"][-1:] for status in own.status]
+
+    robot.wait_for(lambda: names() == ["left_hand_raised"], 60, frame)
     [person] = decode_people(robot.heard["people"][-1])
     assert distances(person.joints, world).max() < 0.15
     assert {cloud.header.frame_id for cloud in robot.heard["skeletons"] if cloud.width} == {
@@ -261,3 +264,15 @@ def test_two_bridges_with_cameras_on_their_sides_feed_one_tracker(robot):
     robot.heard.clear()
     robot.wait_for(lambda: len(robot.heard["people"]) > 10, meanwhile=frame)
     assert (robot.label, robot.heard["operator/id"][-1].data) == ("left_hand_raised", person.id)
+
+
+@pytest.mark.parametrize("rival", [PoseTracker, KinectBridge])
+def test_a_second_tracker_or_camera_of_the_same_name_stops_the_robot(robot, rival):
+    nodes(robot)
+    robot.wait_for(lambda: robot.is_stopped is False, meanwhile=lambda: robot.send({1: posing()}))
+    robot.adopt(rival(namespace=robot.namespace, cli_args=["--ros-args", "-r", "__node:=rival"]))
+    robot.wait_for(
+        lambda: "rival publishers" in robot.diagnosis("key_pose_labeller"),
+        meanwhile=lambda: robot.send({1: posing()}),
+    )
+    assert (robot.label, robot.is_stopped) == ("no_data", True)

@@ -9,6 +9,7 @@ from people import LEVEL, bent, distances, noisy, posing, raising
 from rclpy.qos import qos_profile_sensor_data
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2
+from std_msgs.msg import Int32
 from std_srvs.srv import Trigger
 from visualization_msgs.msg import Marker, MarkerArray
 
@@ -36,7 +37,9 @@ def started(ros, tmp_path_factory):
 @pytest.fixture
 def robot(started):
     """The running pipeline, with nobody in view and the operator's role free."""
-    started.play([{}] * 4, rate=2.2)
+    started.play([{}] * 2, rate=2.2)
+    started.release()
+    started.play([{}] * 3, rate=2.2)
     started.heard.clear()
     kernels = started.kernels()
     yield started
@@ -75,6 +78,7 @@ def test_a_raised_hand_reaches_every_topic_and_is_withdrawn_when_input_stops(rob
     )
     assert robot.label == last["key_pose_markers"].markers[0].text == "right_hand_raised"
     assert last["operator/key_pose_cluster"].data >= 0
+    assert (robot.heard["stop_requested"][10].data, robot.is_stopped) == (False, True)
     angles = dict(
         zip(last["operator/joint_states"].name, last["operator/joint_states"].position, strict=True)
     )
@@ -96,10 +100,12 @@ def test_a_raised_hand_reaches_every_topic_and_is_withdrawn_when_input_stops(rob
         )
     assert decode_pose(robot.heard["operator/pose"][-1]) is None
     assert events(robot) == [
+        ("start", "person", "entered"),
         ("start", "standing", "held"),
-        ("end", "standing", "changed"),
         ("start", "right_hand_raised", "held"),
+        ("end", "standing", "no_data"),
         ("end", "right_hand_raised", "no_data"),
+        ("end", "person", "no_data"),
     ]
 
 
@@ -121,6 +127,25 @@ def test_record_saves_a_clip_of_the_person(robot, tmp_path):
     [clip] = map(Clip.load, tmp_path.iterdir())
     assert distances(clip.joints[-1], posing("t_pose")).max() < 0.01
     assert clip.up.tolist() == [0, -1, 0]
+
+
+def test_a_recorder_that_is_killed_has_saved_its_clip(robot, tmp_path):
+    with running(".cli", "record", str(tmp_path), "--namespace", robot.namespace) as recorder:
+        robot.wait_for(lambda: list(tmp_path.glob("2*.npz")), 60, lambda: robot.send({1: posing()}))
+        recorder.kill()
+    [clip] = map(Clip.load, tmp_path.glob("2*.npz"))
+    assert distances(clip.joints[-1], posing()).max() < 0.01
+
+
+def test_skeletons_in_millimetres_stop_the_robot_and_the_diagnosis_has_the_remedy(robot):
+    robot.play([{}] * 3)
+    assert robot.is_stopped is False
+    robot.wait_for(
+        lambda: robot.label == "no_data" and "skeleton_unit" in robot.diagnosis("kinect_bridge"),
+        meanwhile=lambda: robot.send({1: 1000 * posing()}),
+    )
+    assert robot.is_stopped
+    robot.wait_for(lambda: not robot.is_stopped, meanwhile=robot.send)
 
 
 def test_a_pose_taught_live_is_used_at_once_and_a_bad_reload_keeps_it(robot, tmp_path):
@@ -150,20 +175,25 @@ def test_after_a_burst_of_late_frames_the_newest_is_answered_with_its_own_stamp(
 def test_a_slow_driver_keeps_its_track_and_label(robot):
     robot.play([{1: posing("t_pose")}] * 5, rate=1.5)
     assert [message.data for message in robot.heard["operator/key_pose"]][-2:] == ["t_pose"] * 2
-    assert events(robot) == [("start", "t_pose", "held")]
+    assert sorted(events(robot)) == [
+        ("start", "person", "entered"),
+        ("start", "standing", "held"),
+        ("start", "t_pose", "held"),
+    ]
     assert "rate is low" in robot.diagnosis("kinect_bridge")
 
 
-def test_the_service_passes_the_role_on_through_none(robot):
+def test_a_bystander_gets_a_released_role_only_when_named(robot):
     both = {1: posing("t_pose", y=1), 2: posing("left_hand_raised", y=-1)}
+    assign = robot.node.create_publisher(Int32, "operator/assign", 1)
     robot.play([{1: both[1]}] * 5 + [dict(reversed(both.items()))] * 15)
     assert robot.label == "t_pose"
-    release = robot.node.create_client(Trigger, "operator/release")
-    robot.wait_for(release.service_is_ready, meanwhile=lambda: robot.send(both))
-    answer = release.call_async(Trigger.Request())
+    assert robot.release(meanwhile=lambda: robot.send(both)).success
+    robot.play([both] * 25)
+    assert robot.label == "none"
+    [bystander] = [p for p in decode_key_poses(robot.heard["key_poses"][-1]) if p.name != "t_pose"]
+    assign.publish(Int32(data=bystander.id))
     robot.wait_for(lambda: robot.label == "left_hand_raised", meanwhile=lambda: robot.send(both))
-    assert answer.result().success
-    assert robot.heard["operator/key_pose"][-8].data == "none"
 
 
 def test_bad_bodies_get_one_message_and_reach_no_output(robot):

@@ -7,13 +7,15 @@ from pathlib import Path
 import numpy as np
 
 from ...drivers.capture import Capture
-from ..reading import UNITS, Reading, text_of
+from ..reading import MAX_TEXT_BYTES, UNITS, Reading, lines_of
 
 
 def json_captures(path: Path, reading: Reading) -> Iterator[Capture]:
     scale, place = UNITS[reading.unit or "mm"], "it"
     try:
-        for index, frame in enumerate(json.loads(text_of(path))["frames"]):
+        for index, frame in enumerate(
+            json.loads("".join(lines_of(path, MAX_TEXT_BYTES)))["frames"]
+        ):
             place, bodies = f"frame {index}", {}
             for body in frame["bodies"]:
                 points = np.array(body["joint_positions"], float).reshape(-1, 3)

@@ -2,11 +2,12 @@
 
 import csv
 import re
-from collections.abc import Iterable
-from itertools import chain
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice
 from operator import itemgetter
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -16,13 +17,13 @@ from ...body.level import OPTICAL_UP
 from ...common.arrays import Array
 from ...common.storage import replacing
 from ..clip import Clip
-from ..reading import Reading, numbers, text_of
+from ..reading import Reading, lines_of, numbers
 
 _DELIMITERS = ",;\t"
 _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?|nan", re.IGNORECASE)
-_MIN_COLUMNS = 10
+_MIN_COLUMNS, _OPENING_LINES = 10, 200
 
-_Row = tuple[str, ...]  # Not a list, which the garbage collector would search again and again.
+_Row = tuple[int, list[str]]  # With its line number.
 
 _COLUMNS = [f"{joint}_{axis}" for joint in j.JOINTS for axis in "xyz"]
 _TRUTH = [f"truth_{name}" for name in _COLUMNS]
@@ -34,70 +35,68 @@ _SDK_RATE_HZ, _TRACKED = 30.0, 2
 _SDK_TICKS_S = (1, 1e-3, 1e-6, 1e-7, 1e-9)
 
 
-class Table(NamedTuple):
-    """`names` are lower-case letters and digits, or empty. `lines` has each row's line number."""
+class Table:
+    """A file's rows of data, which can be read once. `names` are letters and digits, or empty."""
 
-    names: list[str]
-    cells: list[_Row]
-    lines: list[int]
+    def __init__(self, lines: Iterator[str]) -> None:
+        opening = list(islice(lines, _OPENING_LINES))
+        # Decimal commas can outnumber semicolons, but cannot appear among commas without quotes.
+        sample = "".join(opening[len(opening) // 2 :][:20])
+        mark = max(_DELIMITERS, key=lambda own: sample.count(own) * (1 if own == "," else 3))
+        split = csv.reader(chain(opening, lines), delimiter=mark)
+        rows = ((n, row) for n, row in enumerate(split, 1) if "".join(row).strip())
+        self._header, first = _start_of(rows)
+        used = [n for n, cell in enumerate(self._header or first[0][1]) if cell.strip()]
+        self._rows, self._start, self._stop = chain(first, rows), used[0], used[-1] + 1
+        own = self._header[self._start : self._stop]
+        self.names = [re.sub(r"[^a-z0-9]", "", cell.lower()) for cell in own]
+        self.width, self.lines = self._stop - self._start, array("l")
 
     def numbers(self, columns: Iterable[int]) -> Array:
-        """An empty cell is NaN. Other columns may hold anything."""
-        pick = itemgetter(*columns, 0)
-        rows: list[_Row] = [pick(row)[:-1] for row in self.cells]
-        if _has_decimal_commas(rows, self.lines):
-            rows = [tuple(cell.replace(",", ".") for cell in row) for row in rows]
-        full = (row if all(row) else [cell or "nan" for cell in row] for row in rows)
-        flat = chain.from_iterable(map(numbers, full, self.lines))
-        values = np.fromiter(flat, float).reshape(len(rows), -1)
-        if (infinite := np.isinf(values).any(axis=1)).any():
+        """An empty cell is NaN, and other columns may hold anything. This fills `lines`."""
+        pick, stop = itemgetter(*(self._start + column for column in columns)), self._stop
+        values, marks = array("d"), dict[str, int]()
+        for line, row in self._rows:
+            if row == self._header:
+                continue
+            if len(row) < stop or "".join(row[stop:]).strip():
+                problem = f"line {line} has {len(row)} cells, not {stop}"
+                raise ValueError(f"{problem}; is the file cut off?")
+            values.fromlist(_row_of_numbers(pick(row), line, marks))
+            self.lines.append(line)
+        table = np.frombuffer(values).reshape(len(self.lines), -1)
+        if (infinite := np.isinf(table).any(axis=1)).any():
             raise ValueError(f"line {self.lines[infinite.argmax()]} has an infinite number")
-        return values
+        return table
 
 
-def read_table(text: str) -> Table:
-    lines = text.splitlines()
-    # Decimal commas can outnumber semicolons, but cannot appear among commas without quotes.
-    sample = "".join(lines[len(lines) // 2 :][:20])
-    delimiter = max(_DELIMITERS, key=lambda mark: sample.count(mark) * (1 if mark == "," else 3))
-    cells = (tuple(map(str.strip, row)) for row in csv.reader(lines, delimiter=delimiter))
-    rows = [(line, row) for line, row in enumerate(cells, 1) if any(row)]
-    first = next((n for n, (_, row) in enumerate(rows) if _is_data(row)), None)
-    if first is None:
-        raise ValueError("it has no row of numbers")
-    headers = [n for n, (_, row) in enumerate(rows[:first]) if sum(map(bool, row)) >= _MIN_COLUMNS]
-    header = rows[headers[0]][1] if headers else ()
-    # Rows in which nobody is seen may come before the first full one.
-    while (
-        first
-        and _NUMBER.fullmatch(rows[first - 1][1][0])
-        and len(rows[first - 1][1]) >= _MIN_COLUMNS
-    ):
-        first -= 1
-    rows = [(line, row) for line, row in rows[first:] if row != header]
-    used = [n for n, cell in enumerate(header or rows[0][1]) if cell]
-    start, stop = used[0], used[-1] + 1
+def _start_of(rows: Iterator[_Row]) -> tuple[list[str], list[_Row]]:
+    """The header, and the rows up to the first full one. Nobody may be seen in the earlier ones."""
+    header: list[str] = []
+    first: list[_Row] = []
     for line, row in rows:
-        if len(row) < stop or any(row[stop:]):
-            raise ValueError(f"line {line} has {len(row)} cells, not {stop}; is the file cut off?")
-    names = [re.sub(r"[^a-z0-9]", "", cell.lower()) for cell in header[start:stop]]
-    return Table(names, [row[start:stop] for _, row in rows], [line for line, _ in rows])
+        cells = [cell.strip() for cell in row]
+        if sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) >= _MIN_COLUMNS:
+            return header, [*first, (line, row)]
+        if _NUMBER.fullmatch(cells[0]) and len(cells) >= _MIN_COLUMNS:
+            first.append((line, row))
+        else:
+            header, first = header or row * (sum(map(bool, cells)) >= _MIN_COLUMNS), []
+    raise ValueError("it has no row of numbers")
 
 
-def _is_data(row: _Row) -> bool:
-    return sum(bool(_NUMBER.fullmatch(cell)) for cell in row) >= _MIN_COLUMNS
-
-
-def _has_decimal_commas(rows: list[_Row], lines: list[int]) -> bool:
-    """With both marks in a file, 1,234 could be either number."""
-    texts = list(zip(lines, map("".join, rows), strict=True))
-    comma, point = (next((line for line, text in texts if mark in text), None) for mark in ",.")
-    if comma and point:
+def _row_of_numbers(cells: Sequence[str], line: int, marks: dict[str, int]) -> list[float]:
+    """`marks` keeps where each decimal mark first was. With both, 1,234 could be either number."""
+    text = "".join(cells)
+    marks.update((mark, line) for mark in ",." if mark not in marks and mark in text)
+    if len(marks) == 2:
         raise ValueError(
-            f"line {comma} has a comma in a number and line {point} a point; "
+            f"line {marks[',']} has a comma in a number and line {marks['.']} a point; "
             "save it without thousands separators"
         )
-    return bool(comma)
+    with suppress(ValueError):
+        return list(map(float, cells))
+    return numbers((cell.strip().replace(",", ".") or "nan" for cell in cells), line)
 
 
 def write_csv(path: Path, clip: Clip) -> None:
@@ -105,39 +104,37 @@ def write_csv(path: Path, clip: Clip) -> None:
     values = np.hstack([clip.time[:, None], *(table.reshape(len(table), -1) for table in tables)])
     header = ",".join(["time", *_COLUMNS, *_TRUTH * (len(tables) - 1), *_UP])
     row = ",".join(["%.6f", *["%.5f"] * (values.shape[1] - 1), *map(str, clip.up.tolist())])
-    lines = [header, *((row % tuple(own.tolist())).replace("nan", "") for own in values), ""]
+    lines = chain([header], ((row % tuple(own.tolist())).replace("nan", "") for own in values))
     with replacing(path) as file:
-        file.write("\r\n".join(lines).encode())
+        file.writelines(f"{line}\r\n".encode() for line in lines)
 
 
 def read_csv(path: Path, reading: Reading) -> tuple[Clip, bool]:
     """Also whether the file states its `up`."""
-    table = read_table(text_of(path))
+    table = Table(lines_of(path))
     return (
         _ours(table, reading) if "leftshoulderx" in table.names else (_sdk(table, reading), False)
     )
 
 
 def _ours(table: Table, reading: Reading) -> tuple[Clip, bool]:
-    def columns(names: list[str]) -> Array:
-        keys = [name.replace("_", "") for name in names]
-        if wrong := [n for n, key in zip(names, keys, strict=True) if table.names.count(key) != 1]:
-            raise ValueError(f"its header must have the column {wrong[0]} once")
-        return table.numbers(map(table.names.index, keys))
-
-    time = np.arange(len(table.lines)) / reading.rate if reading.rate else columns(["time"])[:, 0]
-    step = _usual_step(time, table.lines)
-    if not reading.rate and step >= 1:
+    has_truth, has_up = "truthheadx" in table.names, "upx" in table.names
+    parts = ["time"] * (not reading.rate), _COLUMNS, _TRUTH * has_truth, _UP * has_up
+    keys = {name: name.replace("_", "") for name in chain(*parts)}
+    if wrong := [name for name, key in keys.items() if table.names.count(key) != 1]:
+        raise ValueError(f"its header must have the column {wrong[0]} once")
+    values = table.numbers(map(table.names.index, keys.values()))
+    times, joints, truth, ups, _ = np.hsplit(values, np.cumsum(list(map(len, parts))))
+    time = np.arange(len(values)) / reading.rate if reading.rate else times[:, 0]
+    if (step := _usual_step(time, table.lines)) >= 1 and not reading.rate:
         raise ValueError(f"its frames are {step:g} s apart; write time in seconds, or give --rate")
-    truth = columns(_TRUTH).reshape(-1, 15, 3) if "truthheadx" in table.names else None
-    has_up = "upx" in table.names
-    up = columns(_UP)[0] if has_up else np.array(OPTICAL_UP)
-    return Clip(time, columns(_COLUMNS).reshape(-1, 15, 3), up, truth), has_up
+    up, known = ups[0] if has_up else OPTICAL_UP, truth.reshape(-1, 15, 3) if has_truth else None
+    return Clip(time, joints.reshape(-1, 15, 3), np.array(up), known), has_up
 
 
 def _sdk(table: Table, reading: Reading) -> Clip:
     """A row is an optional time, and then each joint's x, y, z and optional state."""
-    frames, width = len(table.lines), len(table.cells[0])
+    width = table.width
     layouts = [(n, each) for n in (20, 25) for each in (3, 4) if width - n * each in (0, 1)]
     if not layouts:
         raise ValueError(
@@ -147,6 +144,7 @@ def _sdk(table: Table, reading: Reading) -> Clip:
     [(count, each)] = layouts
     has_time = width > count * each
     values = table.numbers(range(width))
+    frames = len(values)
     rows = values[:, int(has_time) :].reshape(frames, count, each)
     shoulders = [n for n, name in enumerate(table.names[int(has_time) :]) if "shoulder" in name]
     if shoulders and not {4 * each, 8 * each} <= set(shoulders):
@@ -167,7 +165,7 @@ def _sdk(table: Table, reading: Reading) -> Clip:
     return Clip(time, j.with_neck_and_torso(joints), _SDK_UP)
 
 
-def _sdk_seconds(counts: Array, lines: list[int]) -> Array:
+def _sdk_seconds(counts: Array, lines: Sequence[int]) -> Array:
     """From frame numbers, or from the one clock by which a Kinect's frames are so far apart."""
     step = _usual_step(counts, lines)
     clocks = (
@@ -180,9 +178,9 @@ def _sdk_seconds(counts: Array, lines: list[int]) -> Array:
     return (counts - counts[0]) * clocks[0]
 
 
-def _usual_step(time: Array, lines: list[int]) -> float:
+def _usual_step(time: Array, lines: Sequence[int]) -> float:
     if np.isnan(time).any():
-        raise ValueError(f"line {lines[np.isnan(time).argmax()]} has no time")
+        raise ValueError(f"line {lines[int(np.isnan(time).argmax())]} has no time")
     if len(time) < 2:
         return 1 / _SDK_RATE_HZ
     if (step := float(np.median(np.diff(time)))) <= 0:

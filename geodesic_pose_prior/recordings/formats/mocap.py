@@ -4,8 +4,10 @@ BVH states neither its unit nor its up direction, which is usually y. AMC states
 """
 
 import re
-from collections.abc import Mapping
+from array import array
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +16,11 @@ from scipy.spatial.transform import Rotation
 from ...body import joints as j
 from ...common.arrays import Array
 from ..clip import Clip
-from ..reading import UNITS, Reading, numbers, text_of
+from ..reading import UNITS, Reading, lines_of, numbers
 
 _CHANNEL = re.compile(r"[xyz](position|rotation)")
-_MAX_BONES = 500
+_BRACE = re.compile("[{}]")
+_MAX_BONES, _LINES_PER_BONE = 500, 8
 
 _AMC_RATE_HZ = 120.0  # As in the CMU database.
 
@@ -47,39 +50,38 @@ class _Bone:
 
 def read_bvh(path: Path, reading: Reading) -> Clip:
     """In the file's own unit."""
-    lines = [
-        (n, line.split()) for n, line in enumerate(text_of(path).splitlines(), 1) if line.strip()
-    ]
-    motion = next(
-        (n for n, (_, words) in enumerate(lines) if words[0].upper() == "MOTION"), len(lines)
-    )
-    if len(lines) < motion + 4:
-        raise ValueError(
-            f"it ends at line {lines[-1][0] if lines else 1}, before any frame; is it cut off?"
-        )
-    bones, rows = _hierarchy(lines[:motion]), lines[motion + 3 :]
-    [frames], [step] = (numbers(words[-1:], line) for line, words in lines[motion + 1 : motion + 3])
-    width = sum(len(bone.channels) for bone in bones)
-    for line, words in rows:
+    lines = ((n, words) for n, line in enumerate(lines_of(path), 1) if (words := line.split()))
+    bones, last = _hierarchy(lines)
+    heads, width = list(islice(lines, 2)), sum(len(bone.channels) for bone in bones)
+    last, values = heads[-1][0] if heads else last, array("d")
+    for last, words in lines:
         if len(words) != width:
-            raise ValueError(f"line {line} has {len(words)} numbers, not {width}; is it cut off?")
+            raise ValueError(f"line {last} has {len(words)} numbers, not {width}; is it cut off?")
+        values.extend(numbers(words, last))
+    if not values:
+        raise ValueError(f"it ends at line {last}, before any frame; is it cut off?")
+    rows = np.frombuffer(values).reshape(-1, width)
+    [frames], [step] = (numbers(words[-1:], line) for line, words in heads)
     if len(rows) < frames:
-        raise ValueError(
-            f"it ends at line {rows[-1][0]}, after {len(rows)} of its {frames:g} frames"
-        )
+        raise ValueError(f"it ends at line {last}, after {len(rows)} of its {frames:g} frames")
     if not (reading.rate or 0 < step < 1):
         raise ValueError(f"its frame time is {step:g} s; give --rate")
-    values = np.array([numbers(words, line) for line, words in rows])
     time = np.arange(len(rows)) * (1 / reading.rate if reading.rate else step)
-    return Clip(time, _bvh_joints(bones, values), Y_UP)
+    return Clip(time, _bvh_joints(bones, rows), Y_UP)
 
 
-def _hierarchy(lines: list[tuple[int, list[str]]]) -> list[_Bone]:
-    """Parents first."""
+def _hierarchy(lines: Iterator[tuple[int, list[str]]]) -> tuple[list[_Bone], int]:
+    """Reads up to the motion. Returns the bones, parents first, and the last line's number."""
     bones: list[_Bone] = []
     bone: _Bone | None = None
-    for line, (keyword, *rest) in lines:
-        keyword = keyword.upper()
+    line = 1
+    for count, (line, (keyword, *rest)) in enumerate(lines):
+        if (keyword := keyword.upper()) == "MOTION":
+            break
+        if len(bones) > _MAX_BONES or count > _LINES_PER_BONE * _MAX_BONES:
+            raise ValueError(f"its hierarchy is larger than the limit of {_MAX_BONES} bones")
+        if any(map(_BRACE.search, rest[:-1])):
+            raise ValueError(f"line {line} has several braces; give each a line of its own")
         if keyword in ("ROOT", "JOINT", "END"):
             name = " ".join(rest).strip("{ ")
             bone = _Bone(f"{bone.name} end" if bone and keyword == "END" else name, bone)
@@ -92,9 +94,9 @@ def _hierarchy(lines: list[tuple[int, list[str]]]) -> list[_Bone]:
             bone.channels = [channel.lower() for channel in rest[1:]]
         elif bone and keyword == "}":
             bone = bone.parent
-        elif keyword not in ("HIERARCHY", "{") or len(bones) > _MAX_BONES:
+        elif keyword not in ("HIERARCHY", "{"):
             raise ValueError(f"line {line} is not part of a BVH hierarchy")
-    return bones
+    return bones, line
 
 
 def _bvh_joints(bones: list[_Bone], values: Array) -> Array:
@@ -170,7 +172,7 @@ def skeleton_file(path: Path) -> Path:
 
 
 def _lines(path: Path) -> list[tuple[int, list[str]]]:
-    split = (line.partition("#")[0].lower().split() for line in text_of(path).splitlines())
+    split = (line.partition("#")[0].lower().split() for line in lines_of(path))
     return [(line, words) for line, words in enumerate(split, 1) if words]
 
 

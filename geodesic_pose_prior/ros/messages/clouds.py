@@ -19,6 +19,7 @@ _UPPER = np.triu_indices(3)
 _SYMMETRIC = np.array([[0, 1, 2], [1, 3, 4], [2, 4, 5]])
 _JOINT_NUMBERS = np.arange(15)
 _STATUS_CODES = {status: code for code, status in enumerate(STATUSES.tolist())}
+_OPTIONAL = {"is_static"}
 _NUMBER_TYPES = {PointField.FLOAT32: "<f4", PointField.INT32: "<i4"}
 
 
@@ -63,8 +64,9 @@ class _Layout:
         fields = tuple((field.name, field.offset, field.datatype) for field in cloud.fields)
         points = np.frombuffer(cloud.data, _as_sent(self._flat, fields, cloud.point_step))
         if points.dtype != self._flat:
+            sent, points = points, np.zeros(count, self._flat)
             with np.errstate(invalid="ignore"):
-                points = points.astype(self._flat)
+                points[list(sent.dtype.names or ())] = sent
         owners, joints = points[self._owner].tolist(), points["joint"].tolist()
         if not 0 <= min(joints, default=0) <= max(joints, default=0) < 15:
             raise ValueError("the cloud has joint numbers outside 0 to 14")
@@ -80,7 +82,7 @@ def _as_sent(wanted: np.dtype, fields: tuple[tuple[str, int, int], ...], step: i
     usable = {
         n: (_NUMBER_TYPES[k], at) for n, at, k in fields if k in _NUMBER_TYPES and at + 4 <= step
     }
-    names = list(wanted.names or ())
+    names = [name for name in wanted.names or () if name in usable or name not in _OPTIONAL]
     if missing := [name for name in names if name not in usable]:
         raise ValueError(f"the cloud lacks the 32-bit fields {', '.join(missing)}")
     formats, offsets = zip(*map(usable.__getitem__, names), strict=True)
@@ -88,7 +90,9 @@ def _as_sent(wanted: np.dtype, fields: tuple[tuple[str, int, int], ...], step: i
     return wanted if sent == wanted else sent
 
 
-_SKELETONS = _Layout({"position": "x y z", "confidence": "confidence"}, "body joint evidence")
+_SKELETONS = _Layout(
+    {"position": "x y z", "confidence": "confidence"}, "body joint evidence is_static"
+)
 _PEOPLE = _Layout(
     {
         "position": "x y z",
@@ -107,7 +111,11 @@ def encode_skeletons(header: Header, skeletons: Sequence[Skeleton]) -> PointClou
     table = _SKELETONS.blank(len(skeletons))
     for points, body in zip(table, skeletons, strict=True):
         points["position"], points["confidence"] = body.joints, body.confidence[:, None]
-        points["body"], points["evidence"] = body.id, body.evidence
+        points["body"], points["evidence"], points["is_static"] = (
+            body.id,
+            body.evidence,
+            body.is_static,
+        )
     return _SKELETONS.encode(header, table[~np.isnan(table["position"][..., 0])])
 
 
@@ -115,8 +123,9 @@ def decode_skeletons(cloud: PointCloud2) -> list[Skeleton]:
     """The bodies of a `skeletons` message."""
     ids, table = _SKELETONS.decode(cloud)
     confidence, evidence = table["confidence"][..., 0], table["evidence"] % len(Evidence)
+    is_static = map(any, table["is_static"].tolist())
     with np.errstate(invalid="ignore"):  # A signalling NaN is just another NaN.
-        return list(map(Skeleton, ids, table["position"], confidence, evidence))
+        return list(map(Skeleton, ids, table["position"], confidence, evidence, is_static))
 
 
 def encode_people(

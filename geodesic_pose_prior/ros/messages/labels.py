@@ -6,8 +6,8 @@ from dataclasses import fields
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from std_msgs.msg import Header
 
+from ...keyposes.events import KeyPose
 from ...keyposes.names import NO_DATA
-from ...keyposes.people import KeyPose
 
 
 def key_values(values: Mapping[str, object]) -> list[KeyValue]:

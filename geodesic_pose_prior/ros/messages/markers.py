@@ -14,7 +14,7 @@ from ...body.joints import HEAD, LINKS, TRUSTED, Skeleton
 from ...body.orientation import orientations
 from ...body.person import HORIZON_S, Person
 from ...common.arrays import Array
-from ...keyposes.people import KeyPose
+from ...keyposes.events import KeyPose
 from ...keyposes.pointing import pointing_ray
 from ..topics import Output
 from .poses import points, poses

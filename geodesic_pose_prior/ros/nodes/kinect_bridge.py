@@ -18,6 +18,7 @@ from .. import tf
 from ..messages import markers
 from ..messages.clouds import encode_skeletons
 from ..topics import FLOOR, Output, every
+from .diagnostics import FaultOutput
 from .parameters import declare
 from .sources import SOURCES, BridgeSettings
 
@@ -30,9 +31,13 @@ class KinectBridge(Node):
         super().__init__("kinect_bridge", **options)
         settings = declare(self, BridgeSettings)
         detects, self._frame = settings.source == "depth", ""
-        self._bridge = Bridge(settings.up, self._detector(settings) if detects else None)
+        self._bridge = Bridge(settings.up, self._detector(settings) if detects else None, settings)
         self._frames = tf.Frames(self, settings.fixed_frame) if detects else None
         self._skeletons = Output(self, PointCloud2, "skeletons")
+        self._faults, self._has_one_publisher = (
+            FaultOutput(self, "skeletons"),
+            settings.source != "tf",
+        )
         self._markers = markers.MarkerOutput(self, "raw_markers")
         self._floor = Output(self, Vector3Stamped, FLOOR)
         self._source = SOURCES[settings.source](self, settings, self._on_frame)
@@ -53,13 +58,27 @@ class KinectBridge(Node):
         if header.frame_id != self._frame:
             self._frame = header.frame_id
             self._check()
-        skeletons, floor = self._bridge.update(stamp_seconds(header), reported, depth)
+        skeletons, floor, fault, warning = self._bridge.update(
+            stamp_seconds(header), reported, depth
+        )
+        if self._has_one_publisher:
+            fault = self._diagnostics.rivals(header, skeletons or []) or fault
+        self._faults.send(fault)
+        self._diagnostics.distrust(fault)
+        if warning:
+            self._diagnostics.report("calibration", f"tracking without depth: {warning}")
+        if skeletons is None or (fault and not skeletons):
+            return self._markers.clear()
         if floor is not None:
             x, y, z = floor.tolist()
             self._floor.send(Vector3Stamped, header=header, vector=Vector3(x=x, y=y, z=z))
         self._skeletons.send(encode_skeletons, header, skeletons)
         self._markers.show(markers.raw_skeletons, header, skeletons)
         self._diagnostics.summary = f"{self._source.title}: {_summary(skeletons, depth)}"
+        return None
+
+    def say_goodbye(self) -> None:
+        self._markers.clear()
 
     def _detector(self, settings: BridgeSettings) -> "Detector":
         from ...detection.detector import Detector, DetectorSettings

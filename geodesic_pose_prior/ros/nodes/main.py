@@ -4,7 +4,9 @@ import gc
 import os
 import signal
 import sys
+import time
 from collections.abc import Iterator
+from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
@@ -13,6 +15,7 @@ from . import COMPOSED, NODES
 REFUSED = 2  # The exit code for a bad model or parameter.
 
 _COMPILING = "compiling, which takes up to a minute and happens only once"
+_DELIVERY_S = 0.15
 _RESTARTED = "GEODESIC_POSE_RESTARTED"
 
 
@@ -24,7 +27,8 @@ def run(program: str) -> int:
     gc.disable()  # Imports make much to search, and little garbage.
     from rclpy.logging import get_logger
 
-    from ...common.jit import CompilerWatch
+    from ...body.bones import heading
+    from ...common.jit import CompilerWatch, is_cached
     from ..runtime import Spinner, ros_context
 
     log, kinds = get_logger(program), list(_node_classes(program))
@@ -37,28 +41,34 @@ def run(program: str) -> int:
 
     def must_restart() -> bool:
         """The compiler never gives its memory back, so start afresh from the cache."""
-        return compiler.missed and _RESTARTED not in os.environ
+        return compiler.missed and is_cached(heading) and _RESTARTED not in os.environ
 
-    try:
-        for kind in kinds:
-            kind.warm_up()
-        if is_ready := not must_restart():
-            with ros_context():
+    for kind in kinds:
+        kind.warm_up()
+    with ExitStack() as stack:
+        if not must_restart():
+            try:
+                stack.enter_context(ros_context())
                 nodes = [kind() for kind in kinds]
+            except ValueError as error:  # Only here: later, one is a bug that a respawn may mend.
+                log.fatal(str(error))
+                return REFUSED
+            for node in nodes:
+                stack.callback(node.destroy_node)
+            if not must_restart():  # The bridge's source may have compiled more.
                 gc.freeze()  # No frame is to wait while all that start-up made is searched.
                 gc.enable()
-                is_ready = not must_restart()  # The bridge's source may have compiled more.
-                if is_ready:
-                    Spinner(*nodes).spin()
-                for node in nodes:
-                    node.destroy_node()
-    except ValueError as error:
-        log.fatal(str(error))
-        return REFUSED
-    if not is_ready:
-        command = [sys.executable, *sys.orig_argv[1:]]
-        os.execve(sys.executable, command, {**os.environ, _RESTARTED: "1"})
-    return 0
+                stack.callback(_say_goodbye, nodes)
+                Spinner(*nodes).spin()
+                return 0
+    command = [sys.executable, *sys.orig_argv[1:]]
+    return os.execve(sys.executable, command, {**os.environ, _RESTARTED: "1"})
+
+
+def _say_goodbye(nodes: list[Any]) -> None:
+    for node in reversed(nodes):
+        node.say_goodbye()
+    time.sleep(_DELIVERY_S)
 
 
 def _node_classes(program: str) -> Iterator[Any]:

@@ -28,13 +28,18 @@ from ..messages.clouds import encode_people
 from ..messages.labels import decode_key_poses
 from ..topics import FLOOR, INPUT_QUEUE, Output, every
 from . import NODES
-from .diagnostics import Diagnostics
+from .diagnostics import Diagnostics, FaultInput, FaultOutput
 from .parameters import InputSettings, declare
 from .subscriber import SkeletonSubscriber
 
+_WITHHELD_S = 0.7  # Longer than the slowest driver's frame.
+
 
 @dataclass(frozen=True)
-class TrackerNodeSettings(InputSettings, FrameSettings):
+class TrackerNodeSettings(InputSettings, FrameSettings, TrackerSettings):
+    model: str = setting(
+        "", "The labeller's, for the names that operator_pose may have.", live=True
+    )
     prior: str = setting("", "A file from `geodesic-pose train-prior`. Empty is the shipped prior.")
     forecast_time: float = setting(
         HORIZON_S, "Seconds that `operator/forecast` looks ahead.", (0, 2), live=True
@@ -44,13 +49,12 @@ class TrackerNodeSettings(InputSettings, FrameSettings):
 class PoseTracker(Node):
     def __init__(self, **options: Any) -> None:
         super().__init__("pose_tracker", **options)
-        settings = declare(self, TrackerNodeSettings, lambda new: setattr(self, "_settings", new))
-        self._settings, tracking = settings, declare(self, TrackerSettings, self._configure)
+        self._settings = settings = declare(self, TrackerNodeSettings, self._configure)
         # Ids count on from the clock's tenths of a second, so a restart does not repeat one.
         first_id = int(10 * time.time()) % 2_000_000_000
-        self._tracker = Tracker(settings.up, PosePrior.load(settings.prior), tracking, first_id)
+        self._tracker = Tracker(settings.up, PosePrior.load(settings.prior), settings, first_id)
         self._vertical, self._announced = self._tracker.vertical, ("", "", b"")
-        self._mounted = ""
+        self._mounted, self._shown_at = "", 0.0
         self._tag = self.get_fully_qualified_name().strip("/").replace("/", "_")
         self._shown: Header | None = None
         self._key_poses: Subscription | None = None
@@ -66,10 +70,13 @@ class PoseTracker(Node):
         self._diagnostics = Diagnostics(self, "skeletons", "start kinect_bridge", settings.max_age)
         self._diagnostics.check = self._check
 
+        self._faults = FaultOutput(self, "people")
+        self._upstream = FaultInput(self, "skeletons", settings.max_age, self._distrust)
         self._frames = tf.Frames(self, settings.fixed_frame)
         self.create_subscription(Vector3Stamped, FLOOR, self._on_floor, 1)  # Before its skeletons.
         self._input = SkeletonSubscriber(self, self._frames, self._diagnostics, self._on_skeletons)
-        self._configure(tracking)
+        self._configure(settings)
+        self.create_subscription(Int32, "operator/assign", self._on_assign, INPUT_QUEUE)
         self.create_service(Trigger, "operator/release", self._on_release)
         every(self, 0.2, self._withdraw_if_stale)
         self.get_logger().info("ready" if self._tf else f"ready; TF is off without {tf.MISSING}")
@@ -79,12 +86,19 @@ class PoseTracker(Node):
         poses.joint_poses(Header(), person := warm_up())
         poses.positions(Header(), [person], np.eye(3))
 
+    def say_goodbye(self) -> None:
+        self._faults.send("pose_tracker has shut down")
+        self._withdraw()
+
     def _on_skeletons(self, header: Header, skeletons: list[Skeleton], camera: Array) -> None:
         is_fresh = self._diagnostics.accepts(header)
         if header.frame_id != self._announced[0]:
             self._vertical.from_tf = self._frames.up_in(header.frame_id)
         people = self._tracker.update(stamp_seconds(header), skeletons)
         self._announce_up(header)
+        self._distrust(fault := self._upstream.fault or self._input.fault or self._tracker.fault)
+        if fault and not people:
+            return  # An empty message would say that the room is empty.
         operator = next((person for person in people if person.is_operator), None)
         if is_fresh:
             self._publish_operator(header, operator)
@@ -92,7 +106,9 @@ class PoseTracker(Node):
         self._people.send(encode_people, header, people, self._vertical.up, camera)
         if is_fresh:
             self._publish_details(header, people, operator)
-            self._shown, self._diagnostics.summary = header, f"{len(people)} tracked{self._mounted}"
+            self._positions.send(poses.positions, header, people, self._vertical.rotation)
+            self._shown, self._shown_at = header, time.monotonic()
+            self._diagnostics.summary = f"{len(people)} tracked{self._mounted}"
 
     def _publish_operator(self, header: Header, operator: Person | None) -> None:
         self._pose.send(poses.joint_poses, header, operator)
@@ -103,7 +119,6 @@ class PoseTracker(Node):
     ) -> None:
         self._forecast.send(poses.joint_poses, header, operator, self._settings.forecast_time)
         self._angles.send(poses.joint_state, header, operator)
-        self._positions.send(poses.positions, header, people, self._vertical.rotation)
         if self._tf:
             self._tf.send(
                 lambda: [t for p in people for t in poses.body_transforms(header, p, self._tag)]
@@ -129,12 +144,28 @@ class PoseTracker(Node):
         self._vertical.from_tf = self._frames.up_in(self._frames.frame)
 
     def _withdraw_if_stale(self) -> None:
-        if self._shown and self._diagnostics.is_stale:
+        is_withheld = time.monotonic() - self._shown_at > _WITHHELD_S and self._upstream.fault
+        if self._diagnostics.is_stale or is_withheld:
+            self._withdraw()
+
+    def _withdraw(self) -> None:
+        if self._shown:
             header, self._shown = self._shown, None
             self._publish_operator(header, None)
             self._publish_details(header, [], None)
 
-    def _configure(self, settings: TrackerSettings) -> None:
+    def _distrust(self, fault: str) -> None:
+        self._faults.send(fault)
+        self._diagnostics.distrust(fault)
+
+    def _configure(self, settings: TrackerNodeSettings) -> None:
+        if settings.operator_pose:
+            from ...keyposes.names import check_known
+            from ...keyposes.user_model import load_in_use
+
+            model, _ = load_in_use(settings.model, self.get_namespace())
+            check_known("the parameter operator_pose", settings.operator_pose, model.names)
+        self._settings = settings
         self._tracker.configure(settings)
         if settings.operator_pose and not self._key_poses:
             self._key_poses = self.create_subscription(
@@ -152,9 +183,15 @@ class PoseTracker(Node):
         except ValueError as error:
             self._diagnostics.report("key_poses", f"ignoring bad key poses: {error}")
 
+    def _on_assign(self, message: Int32) -> None:
+        try:
+            self._tracker.operator.assign(message.data)
+        except ValueError as error:
+            self._diagnostics.report("assign", f"cannot assign the operator: {error}")
+
     def _on_release(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         operator = self._tracker.operator
-        response.success = operator.id is not None
-        response.message = f"released {operator.id}" if response.success else "there is no operator"
+        response.success, who = operator.is_taken, operator.id or "the absent operator"
+        response.message = f"released {who}" if response.success else "there is no operator"
         operator.release()
         return response

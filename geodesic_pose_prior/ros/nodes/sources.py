@@ -14,6 +14,7 @@ from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
 from ...body.joints import Skeleton
+from ...bridge.bridge import CameraSettings
 from ...common.settings import choice, setting
 from ...depth.frame import DepthFrame
 from ...drivers import azure, images, openni
@@ -35,7 +36,7 @@ _JOINT_SILENCE_S = 0.008  # After which an OpenNI frame is whole.
 
 
 @dataclass(frozen=True)
-class BridgeSettings(InputSettings, FrameSettings):
+class BridgeSettings(InputSettings, FrameSettings, CameraSettings):
     source: str = choice(
         "markers",
         "The Azure driver's markers, an OpenNI tracker's TF, or our detector.",

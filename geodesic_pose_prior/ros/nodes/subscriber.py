@@ -44,23 +44,34 @@ class SkeletonSubscriber:
         self._frames, self._diagnostics, self._deliver = frames, diagnostics, deliver
         self._fusion, self._first, self._last = Fusion(), math.inf, ("", 0.0)
         self._waiting: deque[_Arrival] = deque(maxlen=INPUT_QUEUE * MAX_CAMERAS)
+        self._rivals: dict[str, str] = {}
         self._retry = every(node, _TF_RETRY_S, self._drain)
         self._retry.cancel()
         node.create_subscription(PointCloud2, "skeletons", self._on_skeletons, INPUT_QUEUE)
 
+    @property
+    def fault(self) -> str:
+        return max(self._rivals.values(), default="")
+
     def check(self) -> None:
+        self._rivals.clear()
         report, lead = self._diagnostics.report, self._fusion.lead
         for camera in self._fusion.out_of_step:
             report("step", f"{camera} is out of step with {lead}; synchronise their clocks")
         self._fusion.out_of_step.clear()
+        for camera, metres in self._fusion.misaligned().items():
+            problem = f"{camera} puts people {metres:.1f} m from where {lead} does"
+            report("alignment", f"{problem}; correct the transforms between the cameras")
         if self._frames.missed_odom():
             report("odom", f"{ODOM} came too late to be tracked in; set fixed_frame:={ODOM}")
 
     def _on_skeletons(self, cloud: PointCloud2) -> None:
         try:
-            self._waiting.append(_Arrival(time.monotonic(), cloud.header, decode_skeletons(cloud)))
+            skeletons = decode_skeletons(cloud)
         except ValueError as error:
             return self._diagnostics.refuse("skeletons", f"ignoring bad skeletons: {error}")
+        self._waiting.append(_Arrival(time.monotonic(), cloud.header, skeletons))
+        self._rivals[cloud.header.frame_id] = self._diagnostics.rivals(cloud.header, skeletons)
         camera, stamp = cloud.header.frame_id, stamp_seconds(cloud.header)
         if camera == self._fusion.lead:
             if camera == self._last[0] and is_jump(stamp - self._last[1]):

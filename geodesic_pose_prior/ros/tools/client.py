@@ -1,21 +1,17 @@
 """A command's link to the running system: it records people, and has the labeller reload."""
 
 import time
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
-import numpy as np
 from rcl_interfaces.srv import GetParameters, SetParameters
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import PointCloud2
 
-from ...common.arrays import Array
 from ...drivers.images import stamp_seconds
-from ...recordings.clip import Clip
+from ...recordings.recorder import Takes
 from ..messages.clouds import decode_scene
 from ..runtime import Spinner, named_node, ros_context
 
@@ -26,8 +22,7 @@ _STREAM_PATIENCE_S = 8.0  # On a busy machine, a first message can take that muc
 class Client:
     def __init__(self, node: Node) -> None:
         self._node, self._spinner = node, Spinner(node)
-        self._frames: dict[int, list[tuple[float, Array, Array]]] = defaultdict(list)
-        self._operators: set[int] = set()
+        self.takes: Takes | None = None  # What is being recorded into.
         self._heard = False
 
     def wait(self, seconds: float) -> bool:
@@ -42,37 +37,27 @@ class Client:
                 "or give their --namespace"
             )
 
-    def record(self, seconds: float) -> tuple[dict[int, Clip], set[int], bool]:
-        """A clip for each person, who has been operator, and whether Ctrl-C stayed away."""
-        self._frames.clear()
-        self._operators.clear()
-        whole = self.wait(seconds)
-        clips = {
-            id: Clip(np.array([r[0] for r in rows]), np.array([r[1] for r in rows]), rows[0][2])
-            for id, rows in self._frames.items()
-        }
-        return clips, self._operators, whole
-
     def model_in_use(self) -> str | None:
         """The labeller's `model` parameter; None if no labeller answers."""
         answer = self._ask(GetParameters, "get_parameters", names=["model"])
         return answer.values[0].string_value if answer else None
 
-    def load_model(self, path: Path) -> None:
-        parameter = Parameter("model", value=str(path.resolve())).to_parameter_msg()
+    def load_model(self, path: str) -> None:
+        parameter = Parameter("model", value=path).to_parameter_msg()
         answer = self._ask(SetParameters, "set_parameters", parameters=[parameter])
         if not answer or not answer.results[0].successful:
             reason = answer.results[0].reason if answer else "it did not answer"
             raise ValueError(f"the model is saved, but the labeller has not loaded it: {reason}")
 
     def _on_people(self, cloud: PointCloud2) -> None:
-        people, up, _ = decode_scene(cloud)
+        try:
+            people, up, _ = decode_scene(cloud)
+        except ValueError as error:
+            self._node.get_logger().warning(f"ignoring bad people: {error}", once=True)
+            return
         self._heard = True
-        self._operators |= {person.id for person in people if person.is_operator}
-        for person in people:
-            self._frames[person.id].append(
-                (stamp_seconds(cloud.header), person.measured_joints, up)
-            )
+        if self.takes:
+            self.takes.add(stamp_seconds(cloud.header), people, up)
 
     def _ask(self, kind: Any, service: str, **request: Any) -> Any:
         client: Any = self._node.create_client(kind, f"key_pose_labeller/{service}")

@@ -20,7 +20,7 @@ from sensor_msgs.msg import Image, PointCloud2
 from ...drivers import azure
 from ...drivers.images import depth_pixels, stamp_seconds
 from ...evaluation.demo import Moment
-from ...keyposes.people import KeyPose
+from ...keyposes.events import KeyPose
 from ..messages.clouds import decode_people, decode_skeletons
 from ..messages.labels import decode_key_poses
 from ..nodes import NODES

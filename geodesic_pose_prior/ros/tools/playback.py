@@ -4,11 +4,13 @@ import itertools
 import math
 import time
 from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 from std_msgs.msg import String
+from std_srvs.srv import Trigger
 from visualization_msgs.msg import MarkerArray
 
 from ...body.joints import Skeleton
@@ -26,6 +28,7 @@ from ..topics import Output, every, header_at
 _DISCOVERY_S = 1.0
 _LOOP_PAUSE_S = 2.5  # Longer than a track survives, so each pass starts afresh.
 _LONGEST_PAUSE_S = 60.0
+_WALL_M, _DELIVERY_S = 5.0, 0.3
 
 
 class Playback(Node):
@@ -35,10 +38,9 @@ class Playback(Node):
         depth = next((capture.depth for capture in first if capture.depth), None)
         # A depth topic that stays silent would be reported as a fault.
         self._depth = self._depth_outputs() if depth else None
-        blank = depth and DepthFrame(
-            np.zeros_like(depth.metres), depth.camera_matrix, depth.distortion
-        )
+        blank = depth and DepthFrame(np.full(depth.shape, _WALL_M), depth.camera_matrix)
         self._empty_room = Capture(0, None if first[0].is_depth_only else {}, blank, first[0].frame)
+        self.release: Any = self.create_client(Trigger, "operator/release")
         self._truth = Output(self, PointCloud2, "truth")
 
     def publish(self, capture: Capture, stamp: float) -> None:
@@ -85,9 +87,12 @@ def play(
         ):
             if not _one_pass(node, spinner, source(), time.time() + pause):
                 break
+            if loop:  # So that the next pass does not wait for this one's operator.
+                spinner.spin_for(_DELIVERY_S)
+                node.release.call_async(Trigger.Request())
         else:
             node.get_logger().info("finished")
-            spinner.spin_for(0.3)  # Lets the last frames be delivered.
+            spinner.spin_for(_DELIVERY_S)
         node.destroy_node()
 
 

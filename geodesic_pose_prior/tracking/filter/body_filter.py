@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from ...body.bones import INDEPENDENT_JOINTS
-from ...body.person import HORIZON_S, MEASURED, STATUSES, Person
+from ...body.joints import TRUSTED
+from ...body.person import HORIZON_S, INFERRED, MEASURED, STATUSES, Person
 from ...common.arrays import Array
 from ...common.jit import kernel
 from ...common.linalg import add_scaled, dot
@@ -43,6 +44,7 @@ class BodyFilter:
         belief, status, time, dt = self._belief, self._sensor.history.status, self._time, self._dt
         if (measurement := self._swaps.corrected(reported, self.positions, dt)) is None:
             return self._start(reported)
+        self._guessed = _guessed(measurement)
         if self._sensor.update(belief, measurement, time, dt):
             self._adaptation.interrupt(time)
         if not self._motion.apply_prior(belief, status, dt):
@@ -59,11 +61,12 @@ class BodyFilter:
     def person(self, id: int, is_operator: bool, level: Array) -> Person:
         """All fifteen joints, in the frame from which `level` leads to the filter's."""
         history, noise = self._sensor.history, self._sensor.noise.variances
+        status = (
+            history.status if self._guessed is None else np.maximum(history.status, self._guessed)
+        )
         mean, acceleration = self._belief.mean, self._motion.dynamics.acceleration
         joints, velocity, at_horizon = _motions(self._smoothed, mean, acceleration, level)
-        covariance, status = _covariances(
-            self._belief, noise, history.status, history.unseen_for, level
-        )
+        covariance, status = _covariances(self._belief, noise, status, history.unseen_for, level)
         return Person(id, joints, velocity, covariance, STATUSES[status], is_operator, at_horizon)
 
     def _finish_frame(self) -> None:
@@ -77,6 +80,7 @@ class BodyFilter:
         self._swaps, self._sensor = SwapCorrector(), MeasurementModel(first, self._time)
         self._motion = MotionModel(self._adaptation.conditionals, lengths)
         self._adaptation.interrupt(self._time)
+        self._guessed = _guessed(first)
 
         status = self._sensor.history.status
         sigmas = np.repeat(np.where(status == MEASURED, _FIRST_SEEN_M, _FIRST_UNSEEN_M), 3)
@@ -84,11 +88,16 @@ class BodyFilter:
         covariance = np.diag(np.append(sigmas, np.full(N_POSITION, _FIRST_SPEED_M_S)) ** 2)
         # Whoever has just appeared is likely to be walking, with all joints at one velocity.
         covariance[N_POSITION:, N_POSITION:] += np.tile(np.eye(3), (N_TRACKED, N_TRACKED))
-        self._belief = Belief(mean, covariance)
+        self._belief: Belief = Belief(mean, covariance)
         self.positions: Array = mean[:N_POSITION].reshape(N_TRACKED, 3)
         self._motion.apply_prior(self._belief, status, _FIRST_STEP_S)
         self._motion.linearise(self._belief)
         self._smoothed = mean.copy()
+
+
+def _guessed(measurement: Measurement) -> Array | None:
+    """The least status of each joint. The trunk below a raised hand may be only a guess."""
+    return INFERRED * (measurement.confidence < TRUSTED) if measurement.is_signalling else None
 
 
 @kernel

@@ -5,7 +5,17 @@ from typing import NamedTuple
 import numpy as np
 
 from ...body.bones import INDEPENDENT_JOINTS
-from ...body.joints import MAX_COORDINATE_M, TRUSTED, Evidence, Skeleton
+from ...body.hands import OVERHEAD, UPRIGHT_ADULT, hand_states
+from ...body.joints import (
+    MAX_COORDINATE_M,
+    NECK,
+    SHOULDERS,
+    TORSO,
+    TRUNK,
+    TRUSTED,
+    Evidence,
+    Skeleton,
+)
 from ...common.arrays import Array
 from ...common.jit import kernel, subkernel
 from ...common.linalg import distance
@@ -14,6 +24,8 @@ from ..state import N_TRACKED, STATE_LIMBS, STATE_OTHER_SIDE, STATE_TRUNK
 # Generous: validation refuses nonsense, and leaves outliers to the filter.
 _MIN_TRUNK_M, _MAX_TRUNK_M, _MAX_BONE_M = 0.05, 1.3, 1.0
 _MIN_JOINTS = 3
+_GUESS_CONFIDENCE = 0.3
+_IS_AXIS = np.isin(np.arange(15), [NECK, TORSO, *TRUNK])
 _CONTRADICTED = int(Evidence.CONTRADICTED)
 
 _FIRST_CREDIT_S, _MAX_CREDIT_S = 0.1, 1.3  # After that the sensor was right, and the track wrong.
@@ -29,12 +41,36 @@ class Measurement(NamedTuple):
     positions: Array
     confidence: Array
     refused: Array  # Reported, but contradicted or impossible.
+    is_static: bool
+    is_signalling: bool  # A wrist is overhead.
 
 
 def validated(skeleton: Skeleton, level: Array) -> Measurement | None:
-    """None unless two joints of the trunk, and a third of any kind, are to be trusted."""
-    *arrays, is_person = _validate(skeleton.joints, skeleton.confidence, skeleton.evidence, level)
-    return Measurement(skeleton.id, *arrays) if is_person else None
+    """None without two trusted joints of the trunk and a third of any kind, or a wrist overhead."""
+    joints, evidence = skeleton.joints, skeleton.evidence
+    positions, confidence, refused, is_person, is_signalling = _validate(
+        joints, skeleton.confidence, evidence, level
+    )
+    if not is_person:
+        if not is_signalling:
+            return None
+        positions, confidence = _around_wrist(skeleton, level)
+    return Measurement(
+        skeleton.id, positions, confidence, refused, skeleton.is_static, is_signalling
+    )
+
+
+def _around_wrist(skeleton: Skeleton, level: Array) -> tuple[Array, Array]:
+    """The trusted joints, and a trunk as the driver guesses it, or else upright by its one sign."""
+    is_trusted, joints = skeleton.confidence >= TRUSTED, skeleton.joints @ level.T
+    is_sign = _IS_AXIS & (skeleton.evidence != _CONTRADICTED)
+    joints[~(is_trusted | is_sign)] = np.nan
+    if np.isfinite(joints[TRUNK, 0]).sum() < 2:
+        facing = UPRIGHT_ADULT * (-1, -1, 1)
+        guess = facing + np.nanmean((joints - facing)[_IS_AXIS], axis=0)
+        joints[SHOULDERS] = np.where(np.isnan(joints), guess, joints)[SHOULDERS]
+    confidence = np.where(is_trusted, skeleton.confidence, _GUESS_CONFIDENCE)
+    return joints[INDEPENDENT_JOINTS], confidence[INDEPENDENT_JOINTS]
 
 
 class SwapCorrector:
@@ -51,23 +87,32 @@ class SwapCorrector:
         self._credit -= dt
         if self._credit < 0:
             return None
-        return Measurement(reported.driver_id, *(part[self._order] for part in reported[1:]))
+        positions, confidence, refused = (part[self._order] for part in reported[1:4])
+        return reported._replace(positions=positions, confidence=confidence, refused=refused)
 
 
 @kernel
 def _validate(
     joints: Array, confidences: Array, evidence: Array, level: Array
-) -> tuple[Array, Array, Array, bool]:
+) -> tuple[Array, Array, Array, bool, bool]:
     """Level the trusted joints, and refuse those too far from the best-supported trunk joint."""
     positions, confidence = np.full((N_TRACKED, 3), np.nan), np.zeros(N_TRACKED)
     refused = np.zeros(N_TRACKED, np.bool_)
-    for index, joint in enumerate(INDEPENDENT_JOINTS):
+    usable = np.full((15, 3), np.nan)  # For a hand's height, a guess at the trunk will do.
+    for joint in range(15):
         x, y, z = joints[joint, 0], joints[joint, 1], joints[joint, 2]
-        refused[index] = evidence[joint] == _CONTRADICTED
-        if confidences[joint] >= TRUSTED and abs(x) + abs(y) + abs(z) < 3 * MAX_COORDINATE_M:
-            confidence[index] = min(confidences[joint], 1.0)
+        is_sign = _IS_AXIS[joint] and evidence[joint] != _CONTRADICTED
+        if (is_sign or confidences[joint] >= TRUSTED) and abs(x) + abs(y) + abs(
+            z
+        ) < MAX_COORDINATE_M:
             for row in range(3):
-                positions[index, row] = level[row, 0] * x + level[row, 1] * y + level[row, 2] * z
+                usable[joint, row] = level[row, 0] * x + level[row, 1] * y + level[row, 2] * z
+    for index, joint in enumerate(INDEPENDENT_JOINTS):
+        refused[index] = evidence[joint] == _CONTRADICTED
+        if confidences[joint] >= TRUSTED:
+            confidence[index] = min(confidences[joint], 1.0)
+            for axis in range(3):
+                positions[index, axis] = usable[joint, axis]
     anchor, support = 0, 0
     for joint in STATE_TRUNK:
         near = 0
@@ -85,7 +130,8 @@ def _validate(
     trusted = 0
     for joint in range(N_TRACKED):
         trusted += not np.isnan(positions[joint, 0])
-    return positions, confidence, refused, support > 0 and trusted >= _MIN_JOINTS
+    is_person = support > 0 and trusted >= _MIN_JOINTS
+    return positions, confidence, refused, is_person, OVERHEAD in hand_states(usable)
 
 
 @subkernel
