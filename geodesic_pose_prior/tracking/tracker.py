@@ -28,7 +28,7 @@ from .state import STATE_TRUNK
 MAX_TRACKS = 16
 _SLOWEST_FRAME_S = 1.0
 _MAX_REMEMBERED, _MEMORY_S = 64, 10.0
-_SIGNAL_DROPOUT_S, _MISSED_HAND_S = 0.3, 0.45
+_SIGNAL_DROPOUT_S, _MISSED_HAND_S, _RECHECK_S = 0.3, 0.45, 0.15
 _WRISTS = LIMBS[:2, 2]
 _CROWDED = f"more than {MAX_TRACKS} people are in view; limit that with the tracker's zone"
 _MISSED_HAND = "a hand is raised by somebody who cannot be tracked; they should step into view"
@@ -118,8 +118,8 @@ class Tracker:
         since = self._time - max(self._settings.operator_timeout, _MEMORY_S)
         while self._lost and self._lost[0].last_seen < since:
             self._lost.popleft()
-        unseen = (track.who for track in self._tracks if track.who.last_seen < self._time)
-        return [*self._lost, *(who for who in unseen if who.id is not None)]
+        unseen = [track.who for track in self._tracks if track.who.last_seen < self._time]
+        return [who for who in (*self._lost, *unseen) if who.id is not None]
 
     def _confirm(self) -> None:
         """A body that has lasted gets an id: that of somebody unseen, if it surely is them."""
@@ -153,15 +153,18 @@ class _HandWatch:
             if time - self._last > _SIGNAL_DROPOUT_S:
                 self._first, self._followed_from = time, math.inf
             self._last = time
-            if any(_has_hand_up(person, level) for person in people):
+            if not self._is_followed(time, _RECHECK_S) and any(
+                _has_hand_up(p, level) for p in people
+            ):
                 self._followed_from, self._followed_until = min(self._followed_from, time), time
-        is_due = (
-            self._last - self._first >= _MISSED_HAND_S and time - self._last < _SIGNAL_DROPOUT_S
-        )
-        followed_for = self._followed_until - self._followed_from
-        return is_due and (
-            followed_for < OVERHEAD_HOLD_S or time - self._followed_until > _MISSED_HAND_S
-        )
+        is_up = time - self._last < _SIGNAL_DROPOUT_S
+        is_due = is_up and self._last - self._first >= _MISSED_HAND_S
+        return is_due and not self._is_followed(self._last, _MISSED_HAND_S)
+
+    def _is_followed(self, time: float, within: float) -> bool:
+        """For long enough to have been named, and lately."""
+        duration = self._followed_until - self._followed_from
+        return duration >= OVERHEAD_HOLD_S and time - self._followed_until <= within
 
 
 def _has_hand_up(person: Person, level: Array) -> bool:
