@@ -51,7 +51,8 @@ class Pipeline:
     ) -> Result:
         """Take one frame, at `stamp` seconds. With `skeletons` None, people are found in depth."""
         people = self.track(stamp, skeletons, depth)
-        result = self.labeller.update(stamp, people, self.tracker.vertical.up, fault=self.fault)
+        up, floor = self.tracker.vertical.up, self.tracker.vertical.floor
+        result = self.labeller.update(stamp, people, up, fault=self.fault, floor=floor)
         self.tracker.operator.note_poses({pose.id: pose.names for pose in result.key_poses})
         return result
 

@@ -7,6 +7,7 @@ import numpy as np
 from geodesic_pose_prior import Skeleton, Tracker
 from geodesic_pose_prior.body import bones
 from geodesic_pose_prior.body.bones import ARM_BONES, AT_EASE, LEG_BONES, SPINE
+from geodesic_pose_prior.body.joints import RIGHT_ARM
 from geodesic_pose_prior.common.arrays import unit
 from geodesic_pose_prior.simulation.scene import Actor, Cue, Scene
 
@@ -40,6 +41,20 @@ def bent(spine=0, thighs=(0, 0), shins=(0, 0), apart=0, arms=None, size=1.0):
         directions[ARM_BONES] = arms, np.multiply(arms, (1, -1, 1))
     joints = bones.posed(unit(directions), size * bones.ADULT_BONES_M)
     return LEVEL.to_optical(joints * (-1, -1, 1) + (3, 0, 1))
+
+
+def on_the_floor(joints, height=0.0):
+    """Moved up or down until its lowest joint is an ankle's height above that."""
+    sole = LEVEL.to_optical(np.array([3, 0, height + bones.ANKLE_HEIGHT_M]))[1]
+    return np.add(joints, (0, sole - joints[:, 1].max(), 0))
+
+
+def right_arm(upper, fore, body=None):
+    """Directions are those of a left arm."""
+    joints = bent() if body is None else body.copy()
+    arm = bent(arms=[upper, fore])[RIGHT_ARM]
+    joints[RIGHT_ARM] = arm - arm[0] + joints[RIGHT_ARM[0]]
+    return joints
 
 
 def through(*poses, seconds=1.0, rate=30):

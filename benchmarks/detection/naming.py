@@ -7,17 +7,29 @@ import numpy as np
 from geodesic_pose_prior import Detector, Pipeline
 from geodesic_pose_prior.body.bones import pose_directions
 from geodesic_pose_prior.keyposes import examples
-from geodesic_pose_prior.keyposes.names import ARM_POSES, arm_pose
+from geodesic_pose_prior.keyposes.names import ARM_POSES, UNKNOWN, arm_pose
 from geodesic_pose_prior.keyposes.parts import both_arms
 
 from ..data import Data
-from ..key_poses.naming import DUE, clear_names
 from ..key_poses.streams import runs
 from ..tables import print_table
 from .real import unseen_clips
 from .stages import Model
 
 _LEAST = 12  # Frames that a pose must last. Few of these actions hold one for longer.
+
+
+DUE = 9
+CLEAR = 0.12  # The margin by which a reference pose must pass or fail each rule.
+
+
+def clear_names(margins):
+    """The rules' verdict on each frame; empty near a boundary."""
+    names, values = np.array([*margins]), np.array([*margins.values()])
+    best = np.nan_to_num(values).max(axis=0)
+    return np.where(
+        best > CLEAR, names[values.argmax(axis=0)], np.where(best < -CLEAR, UNKNOWN, "")
+    )
 
 
 def naming(data: Data, model: Model = None):

@@ -3,11 +3,11 @@
 import typer
 
 from .discovery import discovery
+from .everyday import everyday
 from .movement import gestures, pointing
-from .naming import naming
 from .teaching import teaching
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-for command in (discovery, naming, teaching, gestures, pointing):
+for command in (everyday, discovery, teaching, gestures, pointing):
     app.command()(command)
 app()

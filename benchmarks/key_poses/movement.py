@@ -1,20 +1,22 @@
-"""Gestures in a continuous stream, and the direction of pointing."""
+"""Taught gestures in a continuous stream, and the direction of pointing."""
+
+from contextlib import suppress
 
 import numpy as np
 
 from geodesic_pose_prior import KeyPoses
-from geodesic_pose_prior.body.level import Z_UP, level_rotation
-from geodesic_pose_prior.evaluation.scoring import Trace
-from geodesic_pose_prior.keyposes.pointing import pointing_ray
-from geodesic_pose_prior.recordings.captures import track_clip
+from geodesic_pose_prior.body.joints import LIMBS
+from geodesic_pose_prior.body.level import Z_UP
+from geodesic_pose_prior.common.arrays import unit
 
 from ..data import Data, clips
 from ..tables import print_table
 from .discovery import HALVES
-from .streams import RATE, labels_of, runs
+from .streams import RATE, labels_of, ordinary, results_of, runs, starts
 
 ACTIONS = [f"action_{number:02}" for number in range(1, 11)]
 LATE = 15  # Frames after a take's end in which it may still be spotted.
+SHOWN_S, WINDOW_S = 1.25, (-1, 2)  # Around a mark: the example, and where a hit may be.
 
 
 def spotted(model, takes, speed):
@@ -48,32 +50,61 @@ def gesture_f1(takes, speed=1.0):
     return hits / events, hits / total, 2 * hits / (events + total)
 
 
+def marked_takes(data):
+    files = data / "everyday" / "msrc12"
+    takes = clips(data / "everyday", "msrc12").items()
+    return [(clip, np.load(files / f"{name}.npz")["event_time"]) for name, clip in takes]
+
+
+def shown_once(takes, teachers, usual, repetition):
+    """Precision, recall, F1 and false starts an hour."""
+    model, hits, events, total = KeyPoses.load(), 0, 0, 0
+    for clip, marks in {
+        (c.subject, c.label): (c, m) for c, m in takes if c.subject in teachers
+    }.values():
+        rows = np.abs(clip.time - marks[repetition]) < SHOWN_S
+        with suppress(ValueError):  # Some show too little movement, as a user would be told.
+            model.teach_gesture(clip.label, clip.joints[rows], clip.up, clip.time[rows])
+
+    def found(clip):
+        return [
+            (t, e.name)
+            for t, e in starts(results_of(clip, model))
+            if e.name in model.gestures.names
+        ]
+
+    for clip, marks in (own for own in takes if own[0].subject not in teachers):
+        fired = found(clip)
+        delays = np.subtract.outer([t for t, name in fired if name == clip.label], marks)
+        hits += ((delays >= WINDOW_S[0]) & (delays <= WINDOW_S[1])).any(axis=0).sum()
+        events, total = events + len(fired), total + len(marks)
+    hours = sum(np.ptp(clip.time) for clip in usual) / 3600
+    false = sum(len(found(clip)) for clip in usual) / hours
+    return hits / events, hits / total, 2 * hits / (events + total), false
+
+
 def gestures(data: Data):
-    """utd_mhad actions 1 to 10, taught by three people and spotted in the other three."""
-    everything = clips(data, "utd_mhad").values()
-    takes = [clip for clip in everything if clip.label in ACTIONS]
+    """Three people teach, and the gestures are spotted in three others."""
+    takes, usual = marked_takes(data), ordinary(data)
+    people = sorted({clip.subject for clip, _ in takes})
+    halves = (people[0], people[1], people[3]), (people[2], people[4], people[5])
+    scores = np.mean([shown_once(takes, half, usual, 6) for half in halves], axis=0)
+    print_table(("Precision", "Recall", "F1", "False an hour"), [scores], digits=2)
+    takes = [clip for clip in clips(data, "utd_mhad").values() if clip.label in ACTIONS]
     rows = [(speed, *gesture_f1(takes, speed)) for speed in (0.5, 1.0, 2.0)]
     print_table(("Speed", "Precision", "Recall", "F1"), rows, digits=2)
-    model, waved = KeyPoses.load(), {}
-    for clip in everything:
-        labels = labels_of(model, clip.level_joints()[[*range(len(clip.time)), *[-1] * LATE]])
-        waved.setdefault(clip.label, []).append(any(label.gesture for label in labels))
-    print(
-        "The shipped `waving` fires in:",
-        {k: f"{sum(v)}/{len(v)}" for k, v in waved.items() if any(v)},
-    )
 
 
 def pointing(data: Data):
-    """The tracked ray against motion capture's, in ui_prmd's three straight-arm exercises."""
+    """The steadied ray against motion capture's, in ui_prmd's three straight-arm exercises."""
     angles = []
     for name, clip in clips(data, "ui_prmd").items():
         if name[:3] in ("m07", "m08", "m10") and "_inc" not in name:
-            up = level_rotation(clip.up)[2]
-            for joints, truth in zip(
-                Trace.of(track_clip(clip), len(clip.time)).joints, clip.truth, strict=True
-            ):
-                if (ours := pointing_ray(joints, up)) and (true := pointing_ray(truth, up)):
-                    angles.append(np.degrees(np.arccos(min(ours.direction @ true.direction, 1))))
-    rows = [(len(angles), np.mean(angles), *np.percentile(angles, [50, 90]))]
+            for (_, result), truth in zip(results_of(clip), clip.truth, strict=True):
+                for ray in filter(None, (label.pointing for label in result.labels.values())):
+                    shoulders, _, wrists = truth[LIMBS[:2].T]
+                    arm = np.linalg.norm(wrists - ray.origin, axis=1).argmin()
+                    cosine = unit(wrists - shoulders)[arm] @ ray.direction
+                    angles.append(np.degrees(np.arccos(min(cosine, 1))))
+    rows = [(len(angles), np.nanmean(angles), *np.nanpercentile(angles, [50, 90]))]
     print_table(("Frames", "Mean, degrees", "Median", "90th percentile"), rows)

@@ -13,7 +13,7 @@ OPTICAL_UP = (0.0, -1.0, 0.0)
 Z_UP = (0.0, 0.0, 1.0)
 
 _TILT_SIGMA_RAD = 0.14  # A real camera is often 15 degrees off what `up` says.
-_FLOORS_AGREE_RAD = math.radians(6)
+_FLOORS_AGREE_RAD, _FLOORS_AGREE_M = math.radians(6), 0.1
 _SMALL_TURN_RAD, _LARGE_TURN_RAD = math.radians(2), math.radians(20)
 
 
@@ -21,7 +21,7 @@ class Vertical:
     """Up in one frame: from TF, else the parameter, else the floor, else a level camera's.
 
     `rotation` leads into the level frame, and `source` says where that comes from. Both change
-    only in `settle`.
+    only in `settle`. `floor` is the plane that was last seen steadily: its normal and its offset.
     """
 
     def __init__(self, up: ArrayLike = OPTICAL_UP) -> None:
@@ -31,19 +31,24 @@ class Vertical:
         self._best = self.up, self.source
         self._taken: Array | None = self._best[0]
         self._floors: deque[Array] = deque(maxlen=3)
+        self.floor: Array | None = None
 
     @property
     def up(self) -> Array:
         return self.rotation[2]
 
-    def note_floor(self, normal: Array | None) -> None:
-        if normal is None or self._best[1] == "the parameter":
+    def note_floor(self, plane: Array | None) -> None:
+        if plane is None or not abs(np.linalg.norm(plane[:3]) - 1) < 0.01:
             return
-        if abs(np.linalg.norm(normal) - 1) < 0.01:
-            self._floors.append(normal)
-            # One plane could be a ramp or a sofa, so a change needs several that agree.
-            if min(floor @ normal for floor in self._floors) > math.cos(_FLOORS_AGREE_RAD):
-                self._best = unit(np.mean(self._floors, axis=0)), "the floor"
+        self._floors.append(plane)
+        planes = np.array(self._floors)
+        # One plane could be a ramp or a sofa, so a change needs several that agree.
+        if (planes[:, :3] @ plane[:3]).min() > math.cos(_FLOORS_AGREE_RAD):
+            normal = unit(planes[:, :3].mean(axis=0))
+            if self._best[1] != "the parameter":
+                self._best = normal, "the floor"
+            if np.ptp(planes[:, 3]) < _FLOORS_AGREE_M:
+                self.floor = np.append(normal, planes[:, 3].mean())
 
     def settle(self, is_in_use: bool = False) -> bool:
         """Take the best that is known, and say if up has turned. In use, small errors stay."""

@@ -46,7 +46,7 @@ class Observation(NamedTuple):
 
     Attributes:
         skeletons: None if nothing can be told. With a fault, it is never an empty room.
-        floor: Its normal in the optical frame, twice a second while one is seen.
+        floor: Its normal in the optical frame and its distance, twice a second while one is seen.
         fault: Why the view cannot be trusted, with the remedy; empty if it can.
         warning: What is amiss, but can be done without.
     """
@@ -145,8 +145,8 @@ class Bridge:
     def _floor(self, stamp: float, depth: DepthFrame | None) -> Array | None:
         if depth is None or abs(stamp - self._floor_stamp) < _FLOOR_PERIOD_S:
             return None
-        self._floor_stamp, floor = stamp, floor_of(depth, self.vertical.up)
-        return None if floor is None else floor[:3]
+        self._floor_stamp = stamp
+        return floor_of(depth, self.vertical.up)
 
 
 def warm_up(detector: "Detector | None" = None) -> None:

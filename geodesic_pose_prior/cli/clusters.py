@@ -34,11 +34,10 @@ def report(
     size = min(poses.n_clusters, 1 + sum(map(len, clips.values())) // 10)
     other = KeyPoses.fit(clips.values(), up, size, one_level=not is_one_level, progress=True)
     ours, theirs = ([m.predict(joints, up) for joints in clips.values()] for m in (poses, other))
-    one, two = (ours, theirs) if is_one_level else (theirs, ours)
+    titles = ("Two levels", "One level")[:: -1 if is_one_level else 1]
+    rows = dict(zip(titles, (ours, theirs), strict=True))
     with replacing(output) as file:
-        file.write(
-            page(poses, clips, ours, {"One level": one, "Two levels": two}).encode(errors="replace")
-        )
+        file.write(page(poses, clips, ours, rows).encode(errors="replace"))
     print(f"Wrote {output}")
 
 

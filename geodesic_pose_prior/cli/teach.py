@@ -17,12 +17,14 @@ if TYPE_CHECKING:
 
 
 _SAVE_PERIOD_S = 1.0
+_REMEDY = "If it fires by mistake, show that with --not."
 
 
 def teach(
     name: Annotated[str, Argument(help="Teaching a name again adds a take.", show_default=False)],
     moving: Annotated[bool, Option("--moving", help="Teach a gesture, not a held pose.")] = False,
     mirror: Annotated[bool, Option("--mirror", help="Teach both sides.")] = False,
+    counter: Annotated[bool, Option("--not", help="Show what the name does not mean.")] = False,
     remove: Annotated[bool, Option("--remove", help="Forget the name.")] = False,
     recording: Annotated[
         Path | None, Option("--from", help="A recording, in place of the camera.")
@@ -71,10 +73,12 @@ def teach(
             )
             if remove:
                 poses.forget(name)
-            elif moving:
-                poses.teach_gesture(name, clip.joints, clip.up, clip.time, mirror)
-            elif overlaps := poses.teach(name, clip.joints, clip.up, mirror):
-                print(f"Note: {name} is also {' and '.join(overlaps)}.")
+            elif alike := (
+                poses.teach_gesture(name, clip.joints, clip.up, clip.time, mirror, counter)
+                if moving
+                else poses.teach(name, clip.joints, clip.up, mirror, counter)
+            ):
+                print(f"Note: {name} is also {' and '.join(alike)}. {_REMEDY}")
             print(user_model.save_keeping_old(poses, path))
         if system and parameter is not None:
             if not parameter:

@@ -59,6 +59,9 @@ def train_poses(
     learn_names: Annotated[
         bool, Option("--learn-names", help="Also retrain the postures and arm poses.")
     ] = False,
+    ordinary: Annotated[
+        Path | None, Option(help="Recordings of ordinary activity, in which nobody signals.")
+    ] = None,
     seed: RandomSeed = 0,
     topic: Topic = None,
     up: Up = None,
@@ -71,26 +74,24 @@ def train_poses(
     from ..keyposes.user_model import changing, save_keeping_old
     from ..recordings.reading import Reading
 
-    joints = [
-        clip.level_joints()
-        for clip in training_clips(
-            recordings, output, "key-pose model", Reading(topic, up, unit, rate)
-        )
-    ]
+    def level_joints(paths: list[Path]) -> list:
+        clips = training_clips(paths, output, "key-pose model", Reading(topic, up, unit, rate))
+        return [clip.level_joints() for clip in clips]
+
     poses = KeyPoses.fit(
-        joints,
+        level_joints(recordings),
         (0, 0, 1),
         clusters,
         seed,
         n_cells=cells,
         one_level=one_level,
         learn_names=learn_names,
+        ordinary=level_joints([ordinary]) if ordinary else None,
         progress=True,
     )
     if output.exists() and output.resolve().parent != SHIPPED_MODELS.resolve():
         with changing(output):
-            old = KeyPoses.load(output)
-            poses.taught, poses.gestures = old.taught, old.gestures
+            poses.inherit(KeyPoses.load(output))
             print(f"{save_keeping_old(poses, output)}. Its taught poses and gestures are kept.")
     else:
         poses.save(output)

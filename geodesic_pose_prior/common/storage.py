@@ -4,7 +4,7 @@ import os
 import uuid
 import zipfile
 import zlib
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -48,11 +48,15 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
 
 @dataclass(frozen=True)
 class Format:
-    """One kind of file. `tag_optional` also admits files that other programs wrote."""
+    """One kind of file. `tag_optional` also admits files that other programs wrote.
+
+    `migrations` lead from version 1 to 2, from 2 to 3, and so on.
+    """
 
     kind: str
     version: int
     tag_optional: bool = False
+    migrations: tuple[Callable[[dict[str, Array]], dict[str, Array]], ...] = ()
 
     def write(self, path: PathLike, arrays: Mapping[str, Any], compress: bool = True) -> None:
         check_replaceable(path, self.kind)
@@ -65,15 +69,17 @@ class Format:
         """Yield the file's arrays. Whatever goes wrong with them becomes a `FileError`."""
         try:
             arrays = _unpack(path, without)
-            self._check_tag(arrays)
+            for migrate in self.migrations[self._version_of(arrays) - 1 :]:
+                arrays = migrate(arrays)
             yield arrays
         except (*_DAMAGE, *_BAD_CONTENT, OSError, MemoryError, NotImplementedError) as error:
             raise FileError(f"cannot read the {self.kind} {path}: {_cause(error)}") from error
 
-    def _check_tag(self, arrays: dict[str, Array]) -> None:
+    def _version_of(self, arrays: dict[str, Array]) -> int:
+        """Takes the tag off."""
         if "format" not in arrays:
             if self.tag_optional:
-                return
+                return 1
             raise ValueError("it is some other .npz file")
         kind, version = str(arrays.pop("format")), int(arrays.pop("format_version"))
         if kind != self.kind:
@@ -83,6 +89,7 @@ class Format:
                 f"it has format version {version}, and this release reads up to {self.version}; "
                 "upgrade geodesic_pose_prior"
             )
+        return version
 
 
 def check_replaceable(path: PathLike, kind: str) -> None:

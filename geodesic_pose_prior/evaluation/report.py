@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from html import escape
 from itertools import groupby, pairwise
 from pathlib import Path
-from string import Template
+from string import Template, ascii_uppercase
 
 import numpy as np
 
@@ -25,11 +25,13 @@ def report(
     labels: Sequence[Array],
     rows: Mapping[str, list[Array]],
 ) -> str:
-    """`clips` are level joints by title, `labels` the model's for each, and `rows` the strips'."""
+    """`clips` are level joints by title, and `labels` the model's for each. It is the first row."""
     poses = [bones.pose_directions(joints) for joints in clips.values()]
     every_pose, every_label = np.concatenate(poses), np.concatenate(labels)
     moves = Counter(
-        pair for each in labels for pair in pairwise(k for k, _ in groupby(each.tolist()) if k >= 0)
+        pair
+        for each in labels
+        for pair in pairwise(k for k, _ in groupby(each[each >= 0].tolist()))
     )
     counts = np.bincount(every_label[every_label >= 0], minlength=model.n_clusters)
     names, titles = model.cluster_names.names, [*clips]
@@ -76,7 +78,8 @@ def _strip(title: str, poses: Array, rows: Mapping[str, Array]) -> str:
     frames = range(start, min(start + span, len(poses)), _STRIP_STEP)
     cells = {"": [_picture(_figure(poses[frame], _FRONT, "mean")) for frame in frames]}
     cells |= {
-        name: [_chip(int(labels[f]), linked=False) for f in frames] for name, labels in rows.items()
+        name: [(_other_chip if index else _chip)(int(labels[f])) for f in frames]
+        for index, (name, labels) in enumerate(rows.items())
     }
     lines = "".join(
         f"<tr><th>{name}</th>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>"
@@ -86,11 +89,17 @@ def _strip(title: str, poses: Array, rows: Mapping[str, Array]) -> str:
     return f"<h3>{escape(title)}, from frame {start}</h3>{table}"
 
 
-def _chip(cluster: int, linked: bool = True) -> str:
+def _chip(cluster: int) -> str:
     if cluster < 0:
         return "-"
-    target = f' href="#c{cluster}"' if linked else ""
-    return f'<a class="chip" style="--hue:{cluster * 137 % 360}"{target}>{cluster}</a>'
+    return f'<a class="chip" style="--hue:{cluster * 137 % 360}" href="#c{cluster}">{cluster}</a>'
+
+
+def _other_chip(cluster: int) -> str:
+    """Of the model that is fitted for comparison: letters, and no colour."""
+    first, second = divmod(cluster, len(ascii_uppercase))
+    letters = ascii_uppercase[first - 1 : first] + ascii_uppercase[second]
+    return "-" if cluster < 0 else f'<span class="other">{letters}</span>'
 
 
 def _picture(paths: str) -> str:

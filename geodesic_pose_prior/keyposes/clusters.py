@@ -1,6 +1,6 @@
 """Key poses found without labels, and the names that a user gives them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -27,6 +27,10 @@ _AXES = np.zeros((2, bones.N_BONES))
 _AXES[0, SPINE], _AXES[0, LEG_BONES] = 1, -0.17
 _AXES[1, [bones.SHOULDER_LINE, bones.HIP_LINE]] = 2, 1
 
+_UPRIGHT_WEIGHT, _UPRIGHT_MARGIN = 2.0, 0.3
+_NEARBY_FRAMES, _STILL_RAD = 3, 0.3
+_DENSITY_PROBES, _NEIGHBOUR_RAD, _EVENING = 400, 1.6, 0.7
+
 _JUDGED_BONES = [SPINE, *LIMB_BONES.ravel()]
 _RADIUS_MARGIN_RAD = 0.25  # For people whom the clusters were not fitted to.
 _MAX_ONE_LEVEL_POSES = 8000
@@ -46,9 +50,41 @@ def in_own_frame(poses: Array) -> Array:
     return result
 
 
+def uprightness(poses: Array) -> Array:
+    """The cosine of the long axis's tilt. A camera's hardly changes it, and lying down does."""
+    return unit(_AXES[0] @ poses)[..., 2]
+
+
+def telling_poses(clips: Sequence[Array], count: int, rng: np.random.Generator) -> Array:
+    """Up to `count` of the clips' whole poses, shuffled, with a preference for two kinds.
+
+    A pose that is held matters more than one on the way, and a rare one more than yet another of
+    standing about.
+    """
+    steps = [np.arange(len(own))[:, None] + (-_NEARBY_FRAMES, _NEARBY_FRAMES) for own in clips]
+    moves = [
+        np.diff(own.take(rows, 0, mode="clip"), axis=1)
+        for own, rows in zip(clips, steps, strict=True)
+    ]
+    poses = np.concatenate(clips)
+    speeds = np.sqrt(np.nansum(np.concatenate(moves)[:, 0, _JUDGED_BONES] ** 2, axis=(1, 2)))
+    whole = rng.permutation(np.flatnonzero(np.isfinite(poses).all(axis=(1, 2))))[: 3 * count]
+    poses, weights = poses[whole], 1 / (1 + (speeds[whole] / _STILL_RAD) ** 2)
+    own = (in_own_frame(poses) * _BONE_WEIGHTS[:, None]).reshape(len(poses), -1)
+    points = np.column_stack([own, _UPRIGHT_WEIGHT * uprightness(poses)]).astype(np.float32)
+    probes = rng.choice(points, _DENSITY_PROBES, p=weights / weights.sum())
+    nearness = points @ probes.T - (probes**2).sum(axis=1) / 2
+    neighbours = (nearness > ((points**2).sum(axis=1)[:, None] - _NEIGHBOUR_RAD**2) / 2).sum(axis=1)
+    weights /= (1 + neighbours) ** _EVENING
+    return rng.choice(poses, min(count, len(poses)), p=weights / weights.sum())
+
+
 @dataclass(frozen=True, eq=False)
 class TwoLevelClusters:
-    """`metric` (12, cells, 3) ties the second level's covariances, so distances follow angles."""
+    """`metric` (12, cells, 3) ties the second level's covariances, so distances follow angles.
+
+    Each of the `prototypes` ends with its uprightness, or all with zero if that is unknown.
+    """
 
     codebook: Codebook
     metric: Array
@@ -63,9 +99,9 @@ class TwoLevelClusters:
         rng: np.random.Generator,
         progress: str | None,
     ) -> "TwoLevelClusters":
-        codebook = Codebook.fit(poses, n_cells, _CELL_WIDTH_RAD, rng)
+        codebook = Codebook.fit(own := in_own_frame(poses), n_cells, _CELL_WIDTH_RAD, rng)
         anywhere = unit(rng.normal(size=(len(poses) // 20 + 50, *poses.shape[1:])))
-        examples = np.concatenate([poses, anywhere]).swapaxes(0, 1)
+        examples = np.concatenate([own, anywhere]).swapaxes(0, 1)
         codes = codebook.encode(examples.swapaxes(0, 1)).swapaxes(0, 1)
         columns = codes.swapaxes(1, 2)
         metric = np.linalg.pinv(columns @ codes, 1e-6) @ (columns @ examples)
@@ -106,13 +142,14 @@ class OneLevelClusters:
         mixture = GeodesicMixture(
             bones.POSE_SPACE, size, shrinkage="oas", progress=progress
         ).set_params(max_iter=15, tol=0.02, random_state=rng)
-        return cls(mixture.fit(poses.reshape(len(poses), -1)[:_MAX_ONE_LEVEL_POSES]).components_)
+        own = in_own_frame(poses[:_MAX_ONE_LEVEL_POSES])
+        return cls(mixture.fit(own.reshape(len(own), -1)).components_)
 
     def __len__(self) -> int:
         return len(self.mixture)
 
     def nearest(self, poses: Array) -> Array:
-        return self.mixture.likeliest(poses.reshape(len(poses), -1))
+        return self.mixture.likeliest(in_own_frame(poses).reshape(len(poses), -1))
 
     def to_arrays(self) -> dict[str, Array]:
         return self.mixture.to_arrays()
@@ -125,30 +162,47 @@ def clusters_from_arrays(arrays: Mapping[str, Array]) -> Clusters:
     if "metric" not in arrays:
         return OneLevelClusters(Components.from_arrays(bones.POSE_SPACE, arrays))
     codebook = Codebook.from_arrays(arrays, bones.N_BONES)
-    prototypes = checked(arrays, "prototypes", (-1, 3 * bones.N_BONES))
+    prototypes = checked(arrays, "prototypes", (-1, 3 * bones.N_BONES + 1))
     return TwoLevelClusters(codebook, checked(arrays, "metric", codebook.centres.shape), prototypes)
 
 
 def _points(codebook: Codebook, metric: Array, poses: Array) -> Array:
-    return (codebook.encode(poses)[:, :, None] @ metric).reshape(len(poses), -1)
+    return _joined(codebook.encode(in_own_frame(poses)), metric, poses)
+
+
+@kernel
+def _joined(codes: Array, metric: Array, poses: Array) -> Array:
+    """Each bone's code through its metric, and then the weighted uprightness."""
+    points = np.zeros((len(poses), 3 * N_BONES + 1))
+    for row in range(len(poses)):
+        for bone, cell, axis in np.ndindex(metric.shape):
+            points[row, 3 * bone + axis] += codes[row, bone, cell] * metric[bone, cell, axis]
+        points[row, -1] = _UPRIGHT_WEIGHT * direction(_AXES[0] @ poses[row])[2]
+    return points
 
 
 @dataclass(frozen=True, eq=False)
 class ClusterNames:
-    """A named cluster lends its name to poses within `radii` of its `means` (K, 12, 3)."""
+    """A named cluster lends its name to poses within `radii` of its `means` (K, 12, 3).
+
+    They must also be about as upright as its members were, which is within `tilts` (K, 2).
+    """
 
     means: Array
     radii: Array
+    tilts: Array
     names: tuple[str, ...]
 
     @classmethod
     def unnamed(cls, poses: Array, clusters: Array, count: int) -> "ClusterNames":
         means, radii = np.zeros((count, N_BONES, 3)), np.zeros(count)
+        tilts = np.zeros((count, 2))
         for cluster in np.unique(clusters):
-            members = poses[clusters == cluster]
+            members = in_own_frame(poses[clusters == cluster])
+            tilts[cluster] = np.percentile(uprightness(poses[clusters == cluster]), (10, 90))
             means[cluster] = np.nan_to_num(unit(members.sum(axis=0)))
             radii[cluster] = np.percentile(_farthest_bone(members, means[cluster]), 95)
-        return cls(means, radii + _RADIUS_MARGIN_RAD, (UNKNOWN,) * count)
+        return cls(means, radii + _RADIUS_MARGIN_RAD, tilts, (UNKNOWN,) * count)
 
     def renamed(self, clusters_by_name: Mapping[str, list[int]]) -> "ClusterNames":
         names = [UNKNOWN] * len(self.names)
@@ -164,20 +218,31 @@ class ClusterNames:
                 names[cluster] = name
         return replace(self, names=tuple(names))
 
-    def read(self, cluster: int, own_pose: Array) -> tuple[str, float]:
-        is_named = cluster >= 0 and self.names[cluster] != UNKNOWN
-        if is_named and _farthest_bone(own_pose, self.means[cluster]) < self.radii[cluster]:
-            return self.names[cluster], 1.0
+    def read(self, cluster: int, pose: Array) -> tuple[str, float]:
+        if cluster < 0 or self.names[cluster] == UNKNOWN:
+            return UNKNOWN, 0.0
+        share = (
+            _farthest_bone(in_own_frame(pose[None])[0], self.means[cluster]) / self.radii[cluster]
+        )
+        least, most = self.tilts[cluster]
+        if share < 1 and least - _UPRIGHT_MARGIN < uprightness(pose) < most + _UPRIGHT_MARGIN:
+            return self.names[cluster], float(1 - share**2 / 2)
         return UNKNOWN, 0.0
 
     def to_arrays(self) -> dict[str, Array]:
-        return {"means": self.means, "reaches": self.radii, "names": np.array(self.names, str)}
+        return {
+            "means": self.means,
+            "reaches": self.radii,
+            "tilts": self.tilts,
+            "names": np.array(self.names, str),
+        }
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array], count: int) -> "ClusterNames":
         names = tuple(arrays["names"].astype(str).reshape(count).tolist())
         means = checked(arrays, "means", (count, N_BONES, 3))
-        return cls(means, checked(arrays, "reaches", (count,)), names)
+        radii, tilts = checked(arrays, "reaches", (count,)), checked(arrays, "tilts", (count, 2))
+        return cls(means, radii, tilts, names)
 
 
 def read_names_file(path: PathLike, clusters_hash: str) -> dict[str, list[int]]:

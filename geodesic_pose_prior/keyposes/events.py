@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from .names import OCCLUDED, RESERVED
+from .names import FALL, OCCLUDED, POINTING, RESERVED
 
 PERSON = "person"  # The name and the kind of the events that say who is there.
 
@@ -33,6 +33,8 @@ class KeyPose:
     x: float = 0.0
     y: float = 0.0
     z: float = 0.0
+    is_pointing: bool = False
+    fallen: bool = False
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -91,7 +93,9 @@ class EventLog:
 
 def _doings(pose: KeyPose) -> list[tuple[str, str]]:
     kinds = {pose.name: "pose", pose.posture: "posture", pose.arms: "arms", pose.gesture: "gesture"}
-    return [(PERSON, PERSON), *((n, kind) for n, kind in kinds.items() if n and n not in RESERVED)]
+    acts = [PERSON, *[FALL] * pose.fallen, *[POINTING] * pose.is_pointing]
+    named = ((name, kind) for name, kind in kinds.items() if name and name not in RESERVED)
+    return [*((act, act) for act in acts), *named]
 
 
 def _why_ended(
@@ -101,7 +105,8 @@ def _why_ended(
         return "role"
     if pose is None or pose.id in unseen:
         return "lost"
-    return "occluded" if getattr(pose, key.kind, pose.name) == OCCLUDED else "changed"
+    field = {"pose": "name", POINTING: "arms", FALL: "kind"}.get(key.kind, key.kind)
+    return "occluded" if getattr(pose, field) == OCCLUDED else "changed"
 
 
 def _with_other_role(key: _Key) -> _Key:

@@ -1,184 +1,220 @@
-"""Gestures: paths of poses at equal distances, spotted at any speed by dynamic time warping."""
+"""Taught gestures, spotted at any speed by dynamic time warping against ordinary activity."""
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from ..body.bones import ARM_BONES, AT_EASE, LEG_BONES, N_BONES, SPINE
-from ..common.arrays import Array, unit
+from ..body.bones import ARM_BONES, N_BONES
+from ..common.arrays import Array
 from ..common.jit import kernel
 from ..common.storage import checked
-from .names import WAVING
+from .ordinary import Ordinary
+from .paths import N_WAYPOINT, Waypoints, gaps, path_of
 
-_SPACING_ARMS = 0.15  # In arm lengths.
-_SMOOTHING_S = 0.05
+_MIN_WAYPOINTS, _MAX_WAYPOINTS = 5, 1000
 
-_MIN_WAYPOINTS, _MAX_WAYPOINTS = 5, 400
+# A pair of waypoints earns the reward less their gap, and more the rarer each is in ordinary life.
+_REWARD, _WORST_EARNING, _WARP_COST = 0.29, -0.7, 0.07
+_EXAMPLE_RARITY, _SEEN_RARITY, _RAREST = 0.56, 0.33, 2.0
+_MIN_SCORE = 3.8  # What a whole match must earn, so that a short likeness is no gesture.
+_OVER_OTHERS, _OVER_COUNTERS = 0.85, 1.1
+_ALIKE, _PLAIN_EARNING = 0.4, 0.65
 
-# Each pair of waypoints earns _REWARD, less its distances in place and in direction.
-_REWARD, _DIRECTION_WEIGHT, _WARP_COST = 0.62, 0.6, 0.1
-_MIN_SCORE = 2.0  # What a whole match must earn, so that a short likeness is no gesture.
-
-_PAUSE_S = 0.3  # Without a waypoint, after which the movement is over.
-_LINGER_S = 2.0  # For which a gesture goes on without being matched again.
-
-
-def _landmarks() -> Array:
-    """Wrists, elbows, ankles and the neck, as weighted sums of bones."""
-    rows = [(bones, 0.5) for bones in ARM_BONES] + [(bones[:1], 0.3) for bones in ARM_BONES]
-    rows += [(bones, 0.2) for bones in LEG_BONES] + [([SPINE], 0.4)]
-    sums = np.zeros((len(rows), N_BONES))
-    for row, (bones, weight) in enumerate(rows):
-        sums[row, bones] = weight
-    return sums
+_PAUSE_S = 0.35  # Without a waypoint, after which the movement is over.
+_LINGER_S = 2.0  # For which a gesture goes on, unless the person pauses.
+_REPEAT_S = 0.8  # After which the same gesture counts as made anew.
+# Meanwhile one that starts with a hand up may be only the way back, and must score this much more.
+_TO_REPLACE, _HANGING_ARMS = 1.4, -0.6
 
 
-_LANDMARKS = _landmarks()
-_N_PLACE = 3 * len(_LANDMARKS)
+class Demonstration(NamedTuple):
+    """Poses (T, 12, 3) at `times`. A counter-example shows what the name does not mean."""
+
+    name: str
+    poses: Array
+    times: Array
+    is_counter: bool = False
 
 
-class Waypoints:
-    """Turns a stream of poses into rows of a place and a unit direction of travel."""
+class _Templates(NamedTuple):
+    """All paths, one after another. Each has a name, an end, and the score that it must pass."""
 
-    def __init__(self) -> None:
-        self._pose = AT_EASE.copy()
-        self._place, self._last = np.full((2, _N_PLACE), np.nan)
-
-    def advance(self, pose: Array, dt: float) -> list[Array]:
-        """The waypoints passed since the last pose. An unseen bone stays where it was."""
-        if (length := _follow(self._pose, self._place, self._last, pose, dt)) < _SPACING_ARMS:
-            return []
-        rows, direction = [], (self._place - self._last) / length
-        for _ in range(int(length / _SPACING_ARMS)):
-            self._last += _SPACING_ARMS * direction
-            rows.append(np.concatenate([self._last, direction]))
-        return rows
-
-
-@kernel
-def _follow(known: Array, place: Array, last: Array, pose: Array, dt: float) -> float:
-    """Low-pass the landmarks of the `known` pose into `place`. Returns |place - last|."""
-    squared = 0.0
-    for index in range(_N_PLACE):
-        landmark, axis, now = index // 3, index % 3, 0.0
-        for bone in range(N_BONES):
-            if not np.isnan(pose[bone, axis]):
-                known[bone, axis] = pose[bone, axis]
-            now += _LANDMARKS[landmark, bone] * known[bone, axis]
-        if np.isnan(place[index]):
-            place[index] = last[index] = now
-        place[index] -= math.expm1(-dt / _SMOOTHING_S) * (now - place[index])
-        squared += (place[index] - last[index]) ** 2
-    return math.sqrt(squared)
-
-
-def path_of(poses: Array, times: Array) -> Array:
-    """(N, 2 * _N_PLACE): all waypoints of poses (T, 12, 3)."""
-    waypoints, steps = Waypoints(), np.diff(times, prepend=times[0]).clip(0)
-    rows = [
-        row for pose, dt in zip(poses, steps, strict=True) for row in waypoints.advance(pose, dt)
-    ]
-    return np.reshape(rows, (-1, 2 * _N_PLACE))
+    names: list[str]
+    waypoints: Array
+    rewards: Array
+    ends: Array
+    thresholds: Array
 
 
 @dataclass(frozen=True, eq=False)
 class Gestures:
-    """`waypoints` holds all examples' paths, one after another, with `lengths` rows each."""
+    """`waves` is whether the built-in gesture is spotted too."""
 
-    names: tuple[str, ...] = ()
-    lengths: tuple[int, ...] = ()
-    waypoints: Array = field(default_factory=lambda: np.empty((0, 2 * _N_PLACE)))
+    ordinary: Ordinary
+    examples: tuple[Demonstration, ...] = ()
+    waves: bool = True
 
-    def with_example(self, name: str, path: Array) -> "Gestures":
-        if len(path) < _MIN_WAYPOINTS:
-            raise ValueError("there is too little movement for a gesture; teach it as a pose")
-        if len(path) > _MAX_WAYPOINTS:
-            raise ValueError("there is too much movement for one gesture; show it just once")
-        waypoints = np.concatenate([self.waypoints, path])
-        return Gestures((*self.names, name), (*self.lengths, len(path)), waypoints)
-
-    def without(self, name: str) -> "Gestures":
-        kept = np.array([other != name for other in self.names], bool)
-        names, lengths = (tuple(np.compress(kept, x).tolist()) for x in (self.names, self.lengths))
-        return Gestures(names, lengths, self.waypoints[np.repeat(kept, self.lengths)])
-
-    def to_arrays(self) -> dict[str, Array]:
-        names, lengths = np.array(self.names, str), np.array(self.lengths, np.int64)
-        return {"names": names, "lengths": lengths, "waypoints": self.waypoints}
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Array]) -> "Gestures":
-        names = tuple(arrays["names"].astype(str).tolist())
-        lengths = tuple(checked(arrays, "lengths", (len(names),)).astype(int).tolist())
-        if min(lengths, default=_MIN_WAYPOINTS) < _MIN_WAYPOINTS:
-            raise ValueError("one of its gestures is too short")
-        return cls(names, lengths, checked(arrays, "waypoints", (sum(lengths), 2 * _N_PLACE)))
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(own.name for own in self.examples if not own.is_counter)
 
     @cached_property
-    def ends(self) -> Array:
-        return np.cumsum(self.lengths, dtype=np.int64)
+    def from_rest(self) -> set[str]:
+        """The names that have only been shown starting with both arms down."""
+        heights = ((own.name, own.poses[0, ARM_BONES, 2].mean(axis=1)) for own in self.examples)
+        return {*self.names} - {name for name, both in heights if both.max() > _HANGING_ARMS}
+
+    def with_example(self, example: Demonstration) -> "Gestures":
+        length = len(path_of(example.poses, example.times))
+        if length < _MIN_WAYPOINTS:
+            raise ValueError("there is too little movement for a gesture; teach it as a pose")
+        if length > _MAX_WAYPOINTS:
+            raise ValueError("there is too much movement for one gesture; show it just once")
+        return replace(self, examples=(*self.examples, example))
+
+    def without(self, name: str) -> "Gestures":
+        return replace(self, examples=tuple(own for own in self.examples if own.name != name))
+
+    def likenesses(self, example: Demonstration) -> tuple[set[str], bool]:
+        """The other gestures that it resembles, and whether ordinary activity does."""
+        alone = Gestures(self.ordinary, (example,))
+        [own], templates = alone._best_scores(alone._paths[0]), alone._unlimited
+        others = zip(self.examples, self._paths, strict=True)
+        alike = {
+            other.name
+            for other, path in others
+            if not other.is_counter and alone._best_scores(path)[0] > _ALIKE * own
+        }
+        return alike - {example.name}, bool(templates.rewards.mean() < _PLAIN_EARNING)
+
+    def advance(self, scores: Array, templates: _Templates, waypoint: Array) -> None:
+        """Update each template waypoint's best score, for a stream that passes one more."""
+        bonus = _SEEN_RARITY * self._rarity(waypoint)
+        _warp(
+            scores, templates.rewards + bonus - gaps(templates.waypoints, waypoint), templates.ends
+        )
+
+    @cached_property
+    def templates(self) -> _Templates:
+        """Each must do better than it does on the other gestures, and on its counter-examples."""
+        names, scores = self._unlimited.names, [*map(self._best_scores, self._paths)]
+        thresholds = []
+        for index, name in enumerate(names):
+            shown = [(own, row[index]) for own, row in zip(self.examples, scores, strict=True)]
+            rivals = [
+                score * (_OVER_COUNTERS if own.is_counter else _OVER_OTHERS)
+                for own, score in shown
+                if (own.name == name) == own.is_counter
+            ]
+            thresholds.append(max([_MIN_SCORE, *rivals]))
+        return self._unlimited._replace(thresholds=np.array(thresholds))
+
+    def to_arrays(self) -> dict[str, Array]:
+        names, poses, times, counters = (
+            zip(*self.examples, strict=True) if self.examples else [()] * 4
+        )
+        return {
+            "names": np.array(names, str),
+            "counters": np.array(counters, bool),
+            "lengths": np.array([*map(len, times)], np.int64),
+            "times": np.concatenate([[], *times]),
+            "poses": np.nan_to_num(np.concatenate([np.empty((0, N_BONES, 3)), *poses])),
+            "waves": np.array(self.waves),
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array], ordinary: Ordinary) -> "Gestures":
+        names = arrays["names"].astype(str).tolist()
+        lengths = checked(arrays, "lengths", (len(names),)).astype(int)
+        if (lengths < 1).any():
+            raise ValueError("one of its gestures is empty")
+        poses = checked(arrays, "poses", (lengths.sum(), N_BONES, 3))
+        poses = np.where(poses.any(axis=2, keepdims=True), poses, np.nan)
+        parts = (
+            np.split(a, lengths.cumsum())[:-1]
+            for a in (poses, checked(arrays, "times", poses.shape[:1]))
+        )
+        counters = map(bool, checked(arrays, "counters", (len(names),)))
+        return cls(
+            ordinary, tuple(map(Demonstration, names, *parts, counters)), bool(arrays["waves"])
+        )
+
+    def _rarity(self, waypoint: Array) -> float:
+        return min(float(gaps(self.ordinary.waypoints, waypoint).min()), _RAREST)
+
+    def _best_scores(self, path: Array) -> Array:
+        """Of each template, anywhere along a path."""
+        templates = self._unlimited
+        scores, best = np.full(len(templates.waypoints), -np.inf), np.zeros(len(templates.ends))
+        for waypoint in path:
+            self.advance(scores, templates, waypoint)
+            best = np.maximum(best, scores[templates.ends - 1])
+        return best
+
+    @cached_property
+    def _paths(self) -> list[Array]:
+        return [path_of(own.poses, own.times) for own in self.examples]
+
+    @cached_property
+    def _unlimited(self) -> _Templates:
+        pairs = zip(self.examples, self._paths, strict=True)
+        kept = [(own.name, path) for own, path in pairs if len(path) and not own.is_counter]
+        waypoints = np.concatenate([np.empty((0, N_WAYPOINT)), *(path for _, path in kept)])
+        rewards = _REWARD + _EXAMPLE_RARITY * np.array([*map(self._rarity, waypoints)])
+        ends = np.cumsum([len(path) for _, path in kept], dtype=np.int64)
+        return _Templates([name for name, _ in kept], waypoints, rewards, ends, np.zeros(len(kept)))
 
 
 class Spotter:
     """Follows one person. The match that explains most of a movement wins."""
 
     def __init__(self, gestures: Gestures) -> None:
-        self._gestures, self._waypoints = gestures, Waypoints()
-        self._scores = np.full(len(gestures.waypoints), -np.inf)
-        self._candidate, self._candidate_score = "", _MIN_SCORE
+        self._gestures, self._templates, self._waypoints = gestures, gestures.templates, Waypoints()
+        self._scores = np.full(len(self._templates.waypoints), -np.inf)
+        self._candidate = self._last = "", 0.0
         self.gesture, self._since_match, self._still_for = "", math.inf, 0.0
 
     def update(self, pose: Array, dt: float) -> str:
         """The gesture that is being made, or has just been; empty if there is none."""
-        rows = self._waypoints.advance(pose, dt) if self._gestures.names else []
+        rows = self._waypoints.advance(pose, dt) if self._templates.names else []
         self._still_for = 0.0 if rows else self._still_for + dt
         self._since_match += dt
+        before, was_recent = self.gesture, self._since_match < _REPEAT_S
         paused = self._still_for >= _PAUSE_S
         if self._since_match > (_PAUSE_S if paused else _LINGER_S):
             self.gesture = ""
         for row in rows:
             self._take(row)
-        if paused and self._candidate:
+        if paused and self._candidate[0]:
             self._conclude()
-        return self.gesture
+        is_repeated = self.gesture == before and self._since_match == 0 and not was_recent
+        return "" if is_repeated else self.gesture
 
     def _take(self, waypoint: Array) -> None:
-        gestures, scores = self._gestures, self._scores
-        _warp(scores, gestures.waypoints, gestures.ends, waypoint)
-        finished = scores[gestures.ends - 1]
-        best = int(finished.argmax())
-        if finished[best] > self._candidate_score:
-            self._candidate, self._candidate_score = gestures.names[best], finished[best]
-        elif self._candidate and scores.max() < self._candidate_score:
+        templates, scores = self._templates, self._scores
+        self._gestures.advance(scores, templates, waypoint)
+        finished = scores[templates.ends - 1]
+        finished[finished <= templates.thresholds] = 0
+        if finished[best := int(finished.argmax())] > self._candidate[1]:
+            self._candidate = templates.names[best], finished[best]
+        elif self._candidate[0] and scores.max() < self._candidate[1]:
             self._conclude()  # No unfinished match is doing better.
 
     def _conclude(self) -> None:
-        self.gesture, self._since_match = self._candidate, 0.0
-        self._candidate, self._candidate_score = "", _MIN_SCORE
+        (name, score), (last_name, last_score) = self._candidate, self._last
+        is_new = self._since_match > _LINGER_S or name in self._gestures.from_rest
+        if is_new or name == last_name or score > _TO_REPLACE * last_score:
+            self.gesture, self._since_match, self._last = name, 0.0, self._candidate
+        self._candidate = "", 0.0
         self._scores[:] = -np.inf
 
 
-def with_waving(gestures: Gestures) -> Gestures:
-    """Add made-up waves: a raised forearm that swings from side to side, four times."""
-    times = np.linspace(0, 1.1, 34)
-    low, high = [(0.3, 0.45, -0.8), (0.85, 0.3, -0.4)], [(0.8, 0.45, 0.3), (0.3, 0.9, -0.1)]
-    for upper in (*low, *high, (0.3, 0.7, 0.6)):
-        for swing in (0.5, -0.5, 0.85, -0.85):
-            angles = swing * np.cos(2 * np.pi * times / 0.5) - 0.25 * upper[0]
-            fore = np.column_stack([0.6 * upper[0] + 0 * angles, np.sin(angles), np.cos(angles)])
-            arm = unit(np.stack(np.broadcast_arrays(upper, fore), axis=1))
-            for bones, side in zip(ARM_BONES, (1, -1), strict=True):
-                poses = np.repeat(AT_EASE[None], len(times), axis=0)
-                poses[:, bones] = arm * (1, side, 1)
-                gestures = gestures.with_example(WAVING, path_of(poses, times))
-    return gestures
-
-
 @kernel
-def _warp(scores: Array, waypoints: Array, ends: Array, waypoint: Array) -> None:
+def _warp(scores: Array, earnings: Array, ends: Array) -> None:
     """One column of D(i, t) = max(D(i-1, t-1) + 2 s, D(i, t-1) + s-, D(i-1, t) + s-).
 
     s is what the pair of waypoints earns, and s- = min(s, 0) less the cost of warping.
@@ -187,11 +223,7 @@ def _warp(scores: Array, waypoints: Array, ends: Array, waypoint: Array) -> None
     for end in ends:
         before = below = -np.inf
         for row in range(start, end):
-            place = direction = 0.0
-            for axis in range(_N_PLACE):
-                place += (waypoints[row, axis] - waypoint[axis]) ** 2
-                direction += waypoints[row, _N_PLACE + axis] * waypoint[_N_PLACE + axis]
-            earned = _REWARD - math.sqrt(place) - _DIRECTION_WEIGHT * (1 - direction)
+            earned = max(earnings[row], _WORST_EARNING)
             # A step along both paths earns twice. One along only one must not pay for itself.
             alone = min(earned, 0.0) - _WARP_COST
             both = (0.0 if row == start else before) + 2 * earned

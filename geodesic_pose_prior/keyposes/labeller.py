@@ -1,34 +1,33 @@
 """Labels one person's stream."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..body.bones import pose_directions
-from ..body.hands import hand_states
-from ..body.joints import NECK, TRUNK, as_joints
+from ..body.floor import Floor
+from ..body.joints import NECK, TORSO, TRUNK, as_joints
 from ..common.arrays import Array
 from ..common.clock import FrameClock
 from ..common.settings import Settings, setting
+from .arms import Arms
 from .classifier import PoseClassifier
-from .clusters import ClusterNames, Clusters, in_own_frame
+from .clusters import ClusterNames, Clusters
+from .debouncer import GLITCH_S, Debouncer
 from .gestures import Gestures, Spotter
-from .names import ARM_POSES, OCCLUDED, RAISED, RAISED_NAMES, UNKNOWN, WAVING, arm_pose, check_known
-from .parts import POSTURE_BONES, both_arms, part_ends
-from .raised_hands import USUAL_HOLD_S, RaisedHands
+from .names import OCCLUDED, UNKNOWN, WAVING, check_known
+from .ordinary import Ordinary
+from .parts import part_ends
+from .pointing import Pointer, Pointing
+from .posture import Posture
+from .raised_hands import USUAL_HOLD_S
 from .taught import TaughtPoses
 
-_AXIS = np.array([NECK, *TRUNK])
-_RAISED_CONFIDENCE = 0.95
+_AXIS = np.array([NECK, TORSO, *TRUNK])
 _TRAVEL_LIMBS_PER_M = 3.0  # Whoever walks is not holding a taught pose.
-_GLITCH_S = 0.3  # For which a joint may go missing without a change of name.
-_LAPSE_S = 0.6  # That a name outlives its pose, when nothing else is held.
-_STILL_LIMBS = 0.22
-# These count on the move too: people walk and fall. Any other may be only on the way.
-_NEED_NO_STILLNESS = {"standing", "lying", UNKNOWN, OCCLUDED}
+_SPEED_TIME_S = 0.4
 
 
 @dataclass(eq=False)
@@ -39,17 +38,22 @@ class Recognisers:
     cluster_names: ClusterNames
     arm_classifier: PoseClassifier
     posture_classifier: PoseClassifier
+    ordinary: Ordinary
     taught: TaughtPoses
     gestures: Gestures
 
     @property
     def names(self) -> set[str]:
         """The user's names, and the gestures."""
-        return {*self.cluster_names.names, *self.taught.names, *self.gestures.names} - {UNKNOWN}
+        return {*self.cluster_names.names, *self.taught.names, *self.gesture_names} - {UNKNOWN}
+
+    @property
+    def gesture_names(self) -> set[str]:
+        return {*self.gestures.names, *[WAVING] * self.gestures.waves}
 
     def check(self, settings: "LabellerSettings") -> None:
         for name in settings.hold_time_by_name():
-            check_known("hold_times", name, self.names - {*self.gestures.names})
+            check_known("hold_times", name, self.names - self.gesture_names)
 
 
 @dataclass(frozen=True)
@@ -83,8 +87,10 @@ class Label:
     Attributes:
         cluster: The nearest cluster, or -1 where a joint is missing.
         name: The most specific that fits: a user's pose, else `arms`, else `posture`.
-        confidence: The model's belief in `name`, from 0 to 1.
+        confidence: About how often `name` is right when it is this high, from 0 to 1.
         gesture: The one being made or just made, or empty.
+        pointing: The ray and its floor target, while they mean to point.
+        fallen: Whether they lie on the floor, and not on furniture.
     """
 
     cluster: int
@@ -93,11 +99,15 @@ class Label:
     arms: str
     confidence: float
     gesture: str = ""
+    pointing: Pointing | None = None
+    fallen: bool = False
 
 
 class Labeller:
-    def __init__(self, model: Recognisers, level: Array, settings: LabellerSettings) -> None:
-        self._model, self._level, self._settings = model, level, settings
+    def __init__(
+        self, model: Recognisers, level: Array, settings: LabellerSettings, floor: Floor
+    ) -> None:
+        self._model, self._level, self._settings, self._floor = model, level, settings, floor
         model.check(settings)
         self._clock = FrameClock()
         self._start()
@@ -105,120 +115,75 @@ class Labeller:
     @property
     def signals(self) -> bool:
         """Whether a hand is raised or waves, whatever the hold times."""
-        return self._hands.signals or self._spotter.gesture == WAVING
+        return self._arms.hands.signals or self._gesture == WAVING
 
     def update(self, stamp: float, joints: ArrayLike, estimate: Array | None = None) -> Label:
         """`joints` is (15, 3), with NaN where not seen. A tracker's `estimate` places the trunk."""
-        level_joints = as_joints(joints, ndim=2) @ self._level.T
+        seen = as_joints(joints, ndim=2) @ self._level.T
         if (dt := self._clock.step(stamp)) is None:
             self._start()  # What was held before a jump in time says nothing now.
             dt = 0.0
-        model, poses = self._model, pose_directions(level_joints[None])
-        pose, own_pose, ends = poses[0], in_own_frame(poses), part_ends(poses[0])
-        cluster = -1 if math.isnan(own_pose.sum()) else int(model.clusters.nearest(own_pose)[0])
-
+        [pose] = poses = pose_directions(seen[None])
+        ends, placed, speed = part_ends(pose), seen, self._speed(seen[NECK], dt)
+        cluster = -1 if math.isnan(pose.sum()) else int(self._model.clusters.nearest(poses)[0])
         if estimate is not None and cluster < 0:
-            level_joints[_AXIS] = estimate[_AXIS] @ self._level.T
-        self._update_arms(hand_states(level_joints), pose, ends[:2], dt)
-        [posture] = model.posture_classifier.read(
-            poses.take(POSTURE_BONES, 1), [self._posture.name]
-        )
-        self._posture.update(posture, ends[2:], dt)
-        taught = model.taught.read(pose, self._taught.name)
-        if taught[0] == UNKNOWN:
-            taught = model.cluster_names.read(cluster, own_pose[0])
-        travel = _TRAVEL_LIMBS_PER_M * level_joints[NECK, None]
-        self._taught.update(taught, np.concatenate([ends, travel]), dt)
+            placed = seen.copy()
+            placed[_AXIS] = estimate[_AXIS] @ self._level.T
 
-        source, gesture = self._most_specific(), self._spotter.update(pose, dt)
-        confidence = source.confidence if source.name == self._name else 0.0
-        # A raised hand that is out of sight still stops the robot, but is no basis for a command.
-        name = OCCLUDED if self._hands.unseen_for > USUAL_HOLD_S + _GLITCH_S else self._name
+        self._arms.update(placed, pose, ends[:2], speed, dt)
+        self._posture.update(seen, pose, ends[2:], speed, dt)
+        travel = _TRAVEL_LIMBS_PER_M * placed[NECK, None]
+        self._taught.update(self._own_name(cluster, pose), np.concatenate([ends, travel]), dt)
+        is_waving = self._arms.is_waving and self._model.gestures.waves
+        self._gesture = self._spotter.update(pose, dt) or WAVING * is_waving
+        pointing = self._pointer.update(seen, pose, ends[:2], dt)
+        name, confidence = self._most_specific()
+        posture, arms = self._posture, self._arms.held.name
         return Label(
             cluster,
             name,
-            self._posture.name,
-            self._arms.name,
-            confidence * (name != OCCLUDED),
-            gesture,
+            posture.held.name,
+            arms,
+            confidence,
+            self._gesture,
+            pointing and self._unlevelled(pointing),
+            posture.has_fallen,
         )
 
     def _start(self) -> None:
-        times = self._settings.hold_time, self._settings.hold_time_by_name()
-        self._taught, self._arms, self._posture = (Debouncer(*times) for _ in range(3))
-        self._hands = RaisedHands(*times)
-        self._name, self._spotter = UNKNOWN, Spotter(self._model.gestures)
+        model, times = self._model, (self._settings.hold_time, self._settings.hold_time_by_name())
+        self._taught, self._arms = Debouncer(*times), Arms(model.arm_classifier, *times)
+        self._posture = Posture(model.posture_classifier, self._floor, *times)
+        self._spotter, self._pointer = Spotter(model.gestures), Pointer(self._floor)
+        self._name, self._gesture, self._trail = UNKNOWN, "", complex(math.nan)
 
-    def _update_arms(self, hands: tuple[int, int], pose: Array, ends: Array, dt: float) -> None:
-        self._hands.update(hands, dt)
-        if self._hands.name:
-            return self._arms.impose(self._hands.name, _RAISED_CONFIDENCE)
-        if self._arms.name in RAISED_NAMES.values():
-            self._arms.drop()
-        held = ARM_POSES.get(self._arms.name, (None, None))
-        (left, left_p), (right, right_p) = self._model.arm_classifier.read(both_arms(pose), held)
-        name = UNKNOWN if RAISED in (left, right) else arm_pose(left, right)
-        return self._arms.update(
-            (name, (left_p or 1) * (right_p or 1) * (name != OCCLUDED)), ends, dt
-        )
+    def _speed(self, neck: Array, dt: float) -> float:
+        """Over the floor, from the distance to a point that trails behind."""
+        if math.isnan(neck[0]):
+            return 0.0
+        place = complex(neck[0], neck[1])
+        lag = 0j if math.isnan(self._trail.real) else place - self._trail
+        self._trail = place - lag * math.exp(-dt / _SPEED_TIME_S)
+        return abs(lag) / (_SPEED_TIME_S + dt / 2)
 
-    def _most_specific(self) -> "Debouncer":
-        """Set the name. While a change is under way, no name is given that was only passed by."""
-        tiers = (self._taught, self._arms, self._posture)
+    def _own_name(self, cluster: int, pose: Array) -> tuple[str, float]:
+        reading = self._model.taught.read(pose, self._taught.name)
+        return self._model.cluster_names.read(cluster, pose) if reading[0] == UNKNOWN else reading
+
+    def _most_specific(self) -> tuple[str, float]:
+        """While a change is under way, no name is given that was only passed by."""
+        tiers = (self._taught, self._arms.held, self._posture.held)
         rank = next((rank for rank, held in enumerate(tiers) if held.name != UNKNOWN), 2)
         source = tiers[rank]
         if source.name != self._name:
             settled = all(held.is_settled for held in tiers[1 : rank + 1]) and source.is_settled
             self._name = source.name if settled else UNKNOWN
-        return source
+        # A raised hand that is out of sight still stops the robot, but is no basis for a command.
+        if self._arms.hands.unseen_for > USUAL_HOLD_S + GLITCH_S:
+            return OCCLUDED, 0.0
+        return self._name, source.confidence if source.name == self._name else 0.0
 
-
-class Debouncer:
-    """A name that changes only when another is held. It is not settled while it is giving way."""
-
-    def __init__(self, hold_time: float, hold_times: Mapping[str, float]) -> None:
-        self.name, self.confidence, self.is_settled = UNKNOWN, 0.0, False
-        # A long hold time makes a name slow to start, and never slow to end.
-        self._hold_time, self._release = hold_time, min(hold_time, USUAL_HOLD_S)
-        self._hold_times = {
-            **hold_times,
-            UNKNOWN: self._release,
-            OCCLUDED: self._release + _GLITCH_S,
-        }
-        self._candidate, self._anchor = "", np.zeros(0)
-        self._candidate_for = self._absent_for = self._last_dt = 0.0
-        self._is_vacant = True
-
-    def impose(self, name: str, confidence: float) -> None:
-        self.name, self.confidence, self.is_settled, self._candidate = name, confidence, True, ""
-
-    def drop(self) -> None:
-        """The name is plainly wrong. Nothing is settled until some reading has been held."""
-        self.name, self.confidence, self._is_vacant = UNKNOWN, 0.0, True
-
-    def update(self, reading: tuple[str, float], places: Array, dt: float) -> None:
-        """`places` (N, 3) must keep still for most names to count."""
-        name, confidence = reading
-        self._candidate_for += dt
-        self._absent_for += dt
-        if name != self._candidate or (name != self.name and self._has_moved(name, places)):
-            self._candidate, self._candidate_for, self._anchor = name, 0.0, places
-        is_held = self._candidate_for >= self._hold_times.get(name, self._hold_time) - 1e-3
-        self.is_settled = is_held or (name == self.name and not self._is_vacant)
-        if self.is_settled:
-            self.name, self.confidence = reading
-            self._absent_for, self._is_vacant = 0.0, False
-        else:
-            self.confidence = min(self.confidence, 1 - confidence)
-            # A slow driver's usual step is no lapse, but the same step among quick frames is.
-            has_lapsed = self._absent_for - min(dt, self._last_dt) > self._release + _LAPSE_S
-            if has_lapsed or (name != OCCLUDED and self._candidate_for > self._release):
-                self.name, self._is_vacant = UNKNOWN, False
-            # Waiting for a pose to be held is no reason to withhold what else is known.
-            self.is_settled = self.name == UNKNOWN and not self._is_vacant
-        self._last_dt = dt
-
-    def _has_moved(self, name: str, places: Array) -> bool:
-        if name in _NEED_NO_STILLNESS:
-            return False
-        return any(math.hypot(*step) > _STILL_LIMBS for step in (places - self._anchor).tolist())
+    def _unlevelled(self, pointing: Pointing) -> Pointing:
+        origin, direction, target = pointing
+        target = None if target is None else target @ self._level
+        return Pointing(origin @ self._level, direction @ self._level, target)

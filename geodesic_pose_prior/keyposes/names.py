@@ -8,12 +8,14 @@ OCCLUDED = "occluded"
 NONE = "none"
 NO_DATA = "no_data"
 RESERVED = (UNKNOWN, OCCLUDED, NONE, NO_DATA)
-WAVING = "waving"
+WAVING, POINTING, FALL = "waving", "pointing", "fall"
 
 # What one arm can do.
-RAISED, OUT, ACROSS, ON_HIP = "raised", "out", "across", "on_hip"
+RAISED, OUT, ACROSS, ON_HIP, AT_FACE = "raised", "out", "across", "on_hip", "at_face"
 
 POSTURES = "standing", "sitting", "crouching", "bending", "lying"
+STANDING, SITTING, CROUCHING, BENDING, LYING = POSTURES
+HAND_AT_FACE = "hand_at_face"
 RAISED_NAMES = {(0, 1): "both_hands_raised", (0,): "left_hand_raised", (1,): "right_hand_raised"}
 # Each arm pose's left and right arm. None is any state; the first pose that fits is taken.
 ARM_POSES: dict[str, tuple[str | None, str | None]] = {
@@ -25,6 +27,7 @@ ARM_POSES: dict[str, tuple[str | None, str | None]] = {
     "right_arm_out": (None, OUT),
     "arms_crossed": (ACROSS, ACROSS),
     "hands_on_hips": (ON_HIP, ON_HIP),
+    HAND_AT_FACE: (AT_FACE, None),
 }
 
 
@@ -33,7 +36,7 @@ def arm_pose(left: str, right: str) -> str:
     if OCCLUDED in (left, right) and RAISED not in (left, right):
         return OCCLUDED
     fits = (name for name, (a, b) in ARM_POSES.items() if a in (left, None) and b in (right, None))
-    return next(fits, UNKNOWN)
+    return next(fits, HAND_AT_FACE if right == AT_FACE else UNKNOWN)
 
 
 def check_known(what: str, name: str, own_names: Iterable[str]) -> None:

@@ -1,5 +1,7 @@
 """The parts of a pose, which is twelve bone directions (..., 12, 3)."""
 
+import math
+
 import numpy as np
 
 from ..body.bones import ARM_BONES, LEG_BONES, LIMB_BONES, N_BONES, SPINE
@@ -26,3 +28,15 @@ def part_ends(pose: Array) -> Array:
             for axis in range(3):
                 result[part, axis] += PART_MEANS[part, bone] * pose[bone, axis]
     return result
+
+
+@kernel
+def upright_arms(pose: Array) -> Array:
+    """`both_arms` of one pose, turned about x so that a sideways lean of the spine drops out."""
+    arms, sin = np.empty((2, 2, 3)), pose[SPINE, 1] if pose[SPINE, 2] > 0.5 else 0.0
+    cos = math.sqrt(1 - sin * sin)
+    for side, step in np.ndindex(2, 2):
+        x, y, z = pose[ARM_BONES[side, step]]
+        arms[side, step, 0], arms[side, step, 2] = x, sin * y + cos * z
+        arms[side, step, 1] = (cos * y - sin * z) * (1 - 2 * side)
+    return arms

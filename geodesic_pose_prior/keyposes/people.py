@@ -8,7 +8,9 @@ import numpy as np
 
 from ..body import bones
 from ..body import joints as j
-from ..body.level import Z_UP
+from ..body.floor import Floor
+from ..body.hands import body_size
+from ..body.level import Z_UP, level_rotation
 from ..body.orientation import cross
 from ..body.person import Person
 from ..common.arrays import Array
@@ -19,6 +21,7 @@ from .names import NO_DATA
 
 _FACING_RAD = math.radians(60)
 _HICCUP_S = 0.15  # Frames may be unusable for this long before poses end. The robot stops at once.
+_SAME_UP_COSINE = 1 - 1e-5
 _ORIGIN = np.zeros(3)
 _NO_LABEL = Label(-1, NO_DATA, NO_DATA, NO_DATA, 0.0)
 
@@ -49,17 +52,14 @@ class PeopleLabeller:
         self._log, self._blind_since = EventLog(), math.inf
         self._labellers: dict[int, Labeller] = {}
         self._places: dict[int, list[float]] = {}
+        self._floor, self._level = Floor(), np.zeros((3, 3))
         self.use(model, settings or LabellerSettings())
 
     def use(self, model: KeyPoses, settings: LabellerSettings) -> list[KeyPose]:
         """Change the model or the hold times, which ends all poses."""
         model.check(settings)
-        self.model, self._settings, self.model_hash, self._labellers = (
-            model,
-            settings,
-            model.hash,
-            {},
-        )
+        self.model, self.model_hash, self._settings = model, model.hash, settings
+        self._labellers = {}
         return self._log.end_all("reloaded", but_people=True)
 
     def update(
@@ -69,15 +69,20 @@ class PeopleLabeller:
         up: Array,
         camera: Array = _ORIGIN,
         fault: str = "",
+        floor: Array | None = None,
     ) -> Result:
-        """`up` and the `camera`'s position are in the people's frame."""
+        """All are in the people's frame. `floor` is a plane's unit normal and then its offset."""
         if fault and not people:
             return self.skip(stamp, fault)
+        if people:
+            self._orient(up, floor)
         known, places, self._blind_since = self._labellers, self._places, math.inf
         self._labellers, self._places, labels, poses, unseen = {}, {}, {}, [], set()
         for person in people:
             id, joints = person.id, person.measured_joints
-            self._labellers[id] = known.get(id) or self.model.labeller(up, self._settings)
+            self._labellers[id] = known.get(id) or self.model.labeller(
+                up, self._settings, self._floor
+            )
             labels[id] = label = self._labellers[id].update(stamp, joints, person.joints)
             if label.cluster < 0 and "measured" not in person.status:
                 unseen.add(id)
@@ -99,25 +104,23 @@ class PeopleLabeller:
         self._labellers = {}
         return self._no_data(fault, reason, [])
 
+    def _orient(self, up: Array, floor: Array | None) -> None:
+        if up @ self._level[2] < _SAME_UP_COSINE:
+            self._floor, self._level = Floor(), level_rotation(up)
+        if floor is not None:
+            self._floor.give(self._level @ floor[:3], floor[3])
+
     def _no_data(self, fault: str, reason: str, people: Sequence[Person]) -> Result:
-        nobody = KeyPose(-1, False, faces_camera=False, model=self.model_hash, **vars(_NO_LABEL))
+        nobody = KeyPose(-1, False, NO_DATA, NO_DATA, NO_DATA, -1, 0.0, False, self.model_hash)
         labels = {person.id: _NO_LABEL for person in people}
         return Result(True, fault, people, labels, [nobody], self._log.end_all(reason))
 
     def _key_pose(self, person: Person, label: Label, faces_camera: bool) -> KeyPose:
         x, y, z = (round(number, 3) for number in self._places[person.id])
-        fields: dict = vars(label) | {
-            "confidence": round(label.confidence, 3),
-            "x": x,
-            "y": y,
-            "z": z,
-        }
+        fields: dict = vars(label) | {"confidence": round(label.confidence, 3)}
+        fields |= {"is_pointing": fields.pop("pointing") is not None, "model": self.model_hash}
         return KeyPose(
-            person.id,
-            person.is_operator,
-            faces_camera=faces_camera,
-            model=self.model_hash,
-            **fields,
+            person.id, person.is_operator, faces_camera=faces_camera, x=x, y=y, z=z, **fields
         )
 
 
@@ -131,7 +134,9 @@ def warm_up() -> None:
     """Run every kernel once, so that no real frame waits for compilation."""
     model, at_ease = KeyPoses.load(), bones.posed(bones.AT_EASE)
     model.teach("anything", [at_ease] * 3, Z_UP)
+    model.teach_gesture("any way", [at_ease] + [-at_ease] * 5, Z_UP)
     labeller = model.labeller(Z_UP)
-    for frame, joints in enumerate([at_ease, -at_ease]):
+    for frame, joints in enumerate([at_ease, -at_ease, np.nan * at_ease]):
         labeller.update(frame / 10, joints)
+    body_size(at_ease)
     _faces_origin(at_ease)

@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,11 +14,14 @@ from ..common.arrays import Array
 from ..common.jit import kernel
 from ..common.storage import checked
 from .names import UNKNOWN
+from .ordinary import Ordinary
 from .parts import PART_MEANS, part_ends
 
 _MIN_FRAMES = 3
 _MAX_WANDER_M = 0.15  # Real hands wander 10 cm while they are held still.
 
+_NARROWEST, _WIDEST = 0.92, 1.15  # Factors on the tolerances below.
+_ORDINARY_SHARE, _WARNING_SHARE, _CLEARANCE = 0.01, 0.04, 0.9
 _HYSTERESIS = 1.15  # Widens the tolerances of the held pose, so that it cannot flicker.
 
 # For each arm, each leg and the spine. A part distinct from standing at ease makes the pose.
@@ -44,39 +49,77 @@ def held_pose(joints: Array) -> Array:
     return pose
 
 
+class Take(NamedTuple):
+    """One pose (12, 3). A counter-example shows what the name does not mean."""
+
+    name: str
+    pose: Array
+    is_counter: bool = False
+
+
 @dataclass(frozen=True, eq=False)
 class TaughtPoses:
-    """`poses` is (takes, 12, 3), with one name a take."""
+    ordinary: Ordinary
+    takes: tuple[Take, ...] = ()
 
-    names: tuple[str, ...] = ()
-    poses: Array = field(default_factory=lambda: np.empty((0, N_BONES, 3)))
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(own.name for own in self.takes if not own.is_counter)
 
-    def with_take(self, name: str, pose: Array) -> "TaughtPoses":
-        return TaughtPoses((*self.names, name), np.concatenate([self.poses, pose[None]]))
+    def with_take(self, take: Take) -> "TaughtPoses":
+        return replace(self, takes=(*self.takes, take))
 
     def without(self, name: str) -> "TaughtPoses":
-        kept = [index for index, other in enumerate(self.names) if other != name]
-        return TaughtPoses(tuple(self.names[index] for index in kept), self.poses[kept])
+        return replace(self, takes=tuple(own for own in self.takes if own.name != name))
+
+    def is_ordinary(self, pose: Array) -> bool:
+        return self._ordinary_misfit(pose, _WARNING_SHARE) < _NARROWEST
 
     def read(self, pose: Array, held: str | None = None) -> tuple[str, float]:
         """The nearest take's name and a confidence; `unknown` if none is near enough."""
-        if not self.names:
+        if not self.takes:
             return UNKNOWN, 0.0
-        fits = []
-        for name, worst, squares in zip(self.names, *misfits(self.poses, pose), strict=True):
-            slack = _HYSTERESIS if name == held else 1.0
-            if worst < slack:
-                fits.append((squares / slack**2, name, float(1 - (worst / slack) ** 2 / 2)))
-        return min(fits)[1:] if fits else (UNKNOWN, 0.0)
+        fits, rows = [], [*zip(self.takes, self._limits, *misfits(self._poses, pose), strict=True)]
+        for take, limit, worst, squares in rows:
+            slack = _HYSTERESIS if take.name == held else 1.0
+            if worst < slack * limit and not take.is_counter:
+                confidence = float(1 - (worst / slack / limit) ** 2 / 2)
+                fits.append((squares / slack**2, take.name, confidence))
+        if not fits:
+            return UNKNOWN, 0.0
+        nearest, name, confidence = min(fits)
+        is_vetoed = any(t.is_counter and t.name == name and s < nearest for t, _, _, s in rows)
+        return (UNKNOWN, 0.0) if is_vetoed else (name, confidence)
 
     def to_arrays(self) -> dict[str, Array]:
-        return {"names": np.array(self.names, str), "poses": np.nan_to_num(self.poses)}
+        return {
+            "names": np.array([own.name for own in self.takes], str),
+            "poses": np.nan_to_num(self._poses),
+            "counters": np.array([own.is_counter for own in self.takes], bool),
+        }
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Array]) -> "TaughtPoses":
-        names = tuple(arrays["names"].astype(str).tolist())
+    def from_arrays(cls, arrays: Mapping[str, Array], ordinary: Ordinary) -> "TaughtPoses":
+        names = arrays["names"].astype(str).tolist()
         poses = checked(arrays, "poses", (len(names), N_BONES, 3))
-        return cls(names, np.where(poses.any(axis=2, keepdims=True), poses, np.nan))
+        poses = np.where(poses.any(axis=2, keepdims=True), poses, np.nan)
+        counters = map(bool, checked(arrays, "counters", (len(names),)))
+        return cls(ordinary, tuple(map(Take, names, poses, counters)))
+
+    def _ordinary_misfit(self, pose: Array, share: float = _ORDINARY_SHARE) -> float:
+        """That which only this share of ordinary poses come within."""
+        worsts = sorted(misfits(pose[None], own)[0][0] for own in self.ordinary.poses)
+        return float(worsts[int(share * len(worsts))])
+
+    @cached_property
+    def _poses(self) -> Array:
+        return np.reshape([own.pose for own in self.takes], (-1, N_BONES, 3))
+
+    @cached_property
+    def _limits(self) -> list[float]:
+        """On each take's misfit. The further it is from ordinary activity, the wider."""
+        free = (_CLEARANCE * self._ordinary_misfit(own.pose) for own in self.takes)
+        return [min(max(misfit, _NARROWEST), _WIDEST) for misfit in free]
 
 
 @kernel

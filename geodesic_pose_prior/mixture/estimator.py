@@ -69,15 +69,12 @@ class Mixture(DensityMixin, BaseEstimator, ABC):
         """A weight of 3 counts as three copies of its row."""
         points, weights = self._weighted_points(X, sample_weight)
         count, space = self._starting_size(len(points)), self._space(points, weights)
-        rng = np.random.default_rng(self.random_state)
-        seeding = Seeding(space, points, weights, count, rng)
+        rng, family = np.random.default_rng(self.random_state), self._family(space, points)
+        seeding = Seeding(family, points, weights, count, rng)
         # A stray cannot pay for a component, and would wreck each in turn that took it in.
-        if (
-            not self.n_components
-            and (strays := seeding.strays(self._family(space, points).n_parameters)).any()
-        ):
+        if not self.n_components and (strays := seeding.strays()).any():
             points, weights = points[~strays], weights[~strays]
-            seeding = Seeding(space, points, weights, self._starting_size(len(points)), rng)
+            seeding = Seeding(family, points, weights, self._starting_size(len(points)), rng)
         with self._em(space, points, weights) as em:
             start = em.initialise(seeding.centres, seeding.nearest)
             return self._keep(

@@ -70,7 +70,8 @@ class GeodesicMixture(Mixture):
             )
         mask = checked_mask(self.covariance_mask, space.dim)
         floor, rule = checked_floor(self.reg_covar, space.dim), SHRINKAGE_RULES[self.shrinkage]
-        return Gaussians(space, mask, floor, rule, units_of(space, points))
+        units = units_of(space, points) if mask.any() else np.ones(space.dim)
+        return Gaussians(space, mask, floor, rule, units)
 
 
 class TangentMixture(GeodesicMixture):

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from ..common.arrays import Array
+from ..geometry import Manifold
 from .distribution import Distribution
 
 
@@ -36,6 +37,13 @@ class Moments(NamedTuple):
 
 class Family(Protocol):
     """A kind of component."""
+
+    @property
+    def manifold(self) -> Manifold: ...
+
+    @property
+    def units(self) -> Array:
+        """By which each tangent coordinate is divided before it is compared with others."""
 
     @property
     def n_parameters(self) -> int:

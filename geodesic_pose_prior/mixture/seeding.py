@@ -5,9 +5,10 @@ import numpy as np
 from ..common.arrays import Array
 from ..geometry import Manifold
 from .distribution import batches
+from .moments import Family
 
 _SAMPLE_POINTS, _TRIALS = 3000, 4
-_UNIT_SAMPLE_POINTS, _OTHER_UNIT = 200, 0.01
+_UNIT_SAMPLE_POINTS, _OTHER_UNIT = 200, 0.002
 _STRAY_RADII = 6.0  # In the radius around the centres that holds nine points in ten.
 
 
@@ -15,17 +16,12 @@ class Seeding:
     """`centres` are some of the points, and `nearest` is each point's."""
 
     def __init__(
-        self,
-        manifold: Manifold,
-        points: Array,
-        weights: Array,
-        count: int,
-        rng: np.random.Generator,
+        self, family: Family, points: Array, weights: Array, count: int, rng: np.random.Generator
     ) -> None:
+        manifold, units, self._n_parameters = family.manifold, family.units, family.n_parameters
         self._manifold, self._points, self._weights = manifold, points, weights
         sample = rng.permutation(len(points))[: max(_SAMPLE_POINTS, count)]
         shares, groups = weights[sample] / weights[sample].sum(), manifold.unit_groups()
-        units = units_of(manifold, points)
         variances = (manifold.log(points[sample[0]], points[sample]) / units).var(axis=0)
         self._metric = 1 / np.maximum(np.bincount(groups, variances)[groups], 1e-100) / units**2
 
@@ -42,14 +38,14 @@ class Seeding:
         self._gaps = self._squared_distances(np.array(chosen), np.arange(len(points)))
         self.centres, self.nearest = points[chosen], self._gaps.argmin(axis=0)
 
-    def strays(self, n_parameters: int) -> Array:
+    def strays(self) -> Array:
         """A mask of the points that are far from all else, if they are too few to be modelled."""
         copies = np.maximum(self._weights, 1)
-        is_supported = np.bincount(self.nearest, copies, len(self.centres)) > n_parameters / 2
+        is_supported = np.bincount(self.nearest, copies, len(self.centres)) > self._n_parameters / 2
         gaps = self._gaps[is_supported].min(axis=0, initial=np.inf)
         radius = np.partition(gaps, rank := 9 * len(gaps) // 10)[rank]
         is_far = gaps > _STRAY_RADII**2 * radius
-        return is_far & (radius > 0 and copies[is_far].sum() <= n_parameters)
+        return is_far & (radius > 0 and copies[is_far].sum() <= self._n_parameters)
 
     def _squared_distances(self, centres: Array, rows: Array) -> Array:
         result = np.empty((len(centres), len(rows)))

@@ -82,6 +82,10 @@ class VonMisesFishers:
     manifold: Manifold
 
     @property
+    def units(self) -> Array:
+        return np.ones(self.manifold.dim)
+
+    @property
     def n_parameters(self) -> int:
         return int(_sizes(self.manifold).sum())
 

@@ -14,7 +14,7 @@ from std_msgs.msg import Header
 # A few frames ride out a hiccup; a longer backlog is dropped, oldest first.
 INPUT_QUEUE = 5
 
-FLOOR = "floor/up"
+FLOOR_BELOW = "floor/below"
 
 
 class Output:

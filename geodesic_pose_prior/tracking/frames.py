@@ -12,6 +12,7 @@ from ..common.arrays import Array
 from ..common.settings import Settings, setting
 
 ODOM, BASE = "odom", "base_link"
+_CAMERA_HEIGHTS_M = 0.25, 4.0
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,11 @@ class FrameResolver:
             if level != frame and (placement := self._from_tf(level, frame)):
                 return placement.rotation[2]
         return None
+
+    def floor_below(self, camera: Array) -> Array | None:
+        """A level fixed frame's z = 0, as a plane, if a camera could be that high above a floor."""
+        is_plausible = _CAMERA_HEIGHTS_M[0] < camera[2] < _CAMERA_HEIGHTS_M[1]
+        return np.array([*Z_UP, 0]) if self._is_level and is_plausible else None
 
     def missed_odom(self) -> bool:
         """Whether odom has appeared too late to be chosen."""

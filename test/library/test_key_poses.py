@@ -10,7 +10,6 @@ from geodesic_pose_prior import KeyPoses
 from geodesic_pose_prior.body import joints as j
 from geodesic_pose_prior.keyposes import examples
 from geodesic_pose_prior.keyposes.labeller import LabellerSettings
-from geodesic_pose_prior.keyposes.pointing import pointing_ray
 from geodesic_pose_prior.simulation.scene import ACTED_POSES, Cue
 
 MODEL = KeyPoses.load()
@@ -79,18 +78,6 @@ def test_hold_times_can_be_set_for_each_name():
     assert names(held("t_pose", 1.6), settings=settings)[-1] == "t_pose"
     with pytest.raises(ValueError, match="hold_times must"):
         LabellerSettings(hold_times="t_pose")
-
-
-def test_a_still_straight_arm_points_at_the_floor():
-    joints, up = bent(), np.array([0, -1, 0])
-    assert pointing_ray(joints, up) is None
-    joints[j.RIGHT_ARM] = joints[j.RIGHT_SHOULDER] + np.outer(
-        [0, 0.27, 0.5], (0, 0.5**0.5, -(0.5**0.5))
-    )
-    height = joints[j.LEFT_ANKLE, 1] + 0.08 - joints[j.RIGHT_SHOULDER, 1]
-    target = pointing_ray(joints, up).floor_target(joints, up)
-    np.testing.assert_allclose(target - joints[j.RIGHT_SHOULDER], (0, height, -height), atol=1e-6)
-    assert pointing_ray(joints, up, velocity=np.outer(np.arange(15), (1, 0, 0))) is None
 
 
 def test_up_makes_a_sideways_camera_the_same():

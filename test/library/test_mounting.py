@@ -87,7 +87,7 @@ def test_up_comes_from_tf_else_the_parameter_else_the_floor(has_tf, parameter, f
     lookup = tree(base_link=lambda _: ((0, 0, 1), LEVEL)) if has_tf else None
     vertical = Vertical(parameter)
     vertical.from_tf = FrameResolver("", lookup).up_in("camera")
-    vertical.note_floor(floor)
+    vertical.note_floor(np.append(floor, 1.2))
     vertical.settle()
     np.testing.assert_allclose(vertical.up, up, atol=1e-9)
     assert vertical.source == source
@@ -96,7 +96,7 @@ def test_up_comes_from_tf_else_the_parameter_else_the_floor(has_tf, parameter, f
 def test_one_stray_plane_does_not_move_the_floor():
     vertical = Vertical()
     for floor in (PITCHED, PITCHED, np.array(OPTICAL_UP)):
-        vertical.note_floor(floor)
+        vertical.note_floor(np.append(floor, 1.2))
         vertical.settle()
     np.testing.assert_allclose(vertical.up, PITCHED)
 

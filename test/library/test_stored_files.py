@@ -1,11 +1,11 @@
-"""Files that the first release wrote, beside what it said of them. Never write these anew."""
+"""Files that each format version wrote, beside what it said of them. Never write these anew."""
 
 import json
 from pathlib import Path
 
 import numpy as np
 import pytest
-from people import distances, in_turn, labels, track
+from people import distances, in_turn, labels, right_arm, track
 
 from geodesic_pose_prior import (
     Clip,
@@ -37,12 +37,19 @@ def test_clips_open_whole():
 
 
 @pytest.mark.parametrize("is_saved_again", [False, True])
-def test_a_taught_model_keeps_its_clusters_names_poses_and_gesture(is_saved_again, tmp_path):
-    model, said = KeyPoses.load(STORED / "key_poses.npz"), SAID["key_poses"]
+@pytest.mark.parametrize("version", ["v1", "v2"])
+def test_a_taught_model_keeps_its_clusters_names_poses_and_gesture(
+    version, is_saved_again, tmp_path
+):
+    folder = STORED.with_name(version)
+    model = KeyPoses.load(folder / "key_poses.npz")
+    said = json.loads((folder / "said.json").read_text())["key_poses"]
     if is_saved_again:
         model.save(tmp_path / "again.npz")
         model = KeyPoses.load(tmp_path / "again.npz")
-    assert (model.hash, sorted(model.names)) == (said["hash"], said["names"])
+    assert model.clusters_hash == said["hash"].partition("-")[0]
+    assert sorted(model.names) == said["names"]
+    assert labels([right_arm((0.5, 0.2, -0.8), (0, -0.3, 1))] * 9, model)[-1].arms == "hand_at_face"
     assert model.predict(CLIP.joints[::5]).tolist() == said["clusters"]
     found = labels(CLIP.joints, model)
     assert in_turn(label.name for label in found) == said["named"]

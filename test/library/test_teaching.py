@@ -2,7 +2,19 @@
 
 import numpy as np
 import pytest
-from people import bent, held, in_turn, labels, names, noisy, posing, through, track, walking
+from people import (
+    bent,
+    held,
+    in_turn,
+    labels,
+    names,
+    noisy,
+    posing,
+    right_arm,
+    through,
+    track,
+    walking,
+)
 
 from geodesic_pose_prior import KeyPoses, Pipeline
 from geodesic_pose_prior.body import joints as j
@@ -126,15 +138,9 @@ def test_a_bad_names_file_changes_nothing(two_clusters, tmp_path, text, cause):
     assert two_clusters.hash == before
 
 
-def right_arm(upper, fore):
-    joints = bent()
-    joints[j.RIGHT_ARM] = bent(arms=[upper, fore])[j.RIGHT_ARM]
-    return joints
-
-
-def circle(turn, seconds=0.25, rate=30):
+def circle(turn, seconds=0.25, rate=30, radius=0.6):
     angles = turn * np.arange(9) * np.pi / 4
-    ways = [(1, 0.6 * np.sin(angle), -0.6 * np.cos(angle)) for angle in angles]
+    ways = [(1, radius * np.sin(angle), -radius * np.cos(angle)) for angle in angles]
     path = through(
         bent(), *(right_arm(way, way) for way in ways), bent(), seconds=seconds, rate=rate
     )
@@ -172,3 +178,47 @@ def test_a_names_file_with_aliases_is_refused(model, tmp_path):
     (tmp_path / "names.yaml").write_text("\n".join(["a0: &a0 [1]", *levels, "model: *a9"]))
     with pytest.raises(ValueError, match="alias"):
         model.name_clusters(tmp_path / "names.yaml")
+
+
+def test_a_counter_example_narrows_a_pose_and_is_kept_in_its_file(model, tmp_path):
+    low_y = bent(arms=[(0, 0.9, 0.45)] * 2)
+    with pytest.raises(ValueError, match="teach y first"):
+        model.teach("y", hold(low_y), counter=True)
+    model.teach("y", hold(bent(arms=Y)))
+    assert name_of(low_y, model) == "y"
+    model.teach("y", hold(low_y), counter=True)
+    model.save(tmp_path / "model.npz")
+    model = KeyPoses.load(tmp_path / "model.npz")
+    assert (name_of(bent(arms=Y), model), name_of(low_y, model) == "y") == ("y", False)
+
+
+def test_a_counter_example_silences_a_gesture_for_that_movement_only(model, tmp_path):
+    def spotted(stream):
+        return in_turn(label.gesture for label in labels(stream, model))
+
+    small = circle(1, radius=0.3)
+    model.teach_gesture("round", circle(1))
+    assert spotted(small) == ["round"]
+    model.teach_gesture("round", small, counter=True)
+    model.save(tmp_path / "model.npz")
+    model = KeyPoses.load(tmp_path / "model.npz")
+    assert (spotted(small), spotted(circle(1, seconds=0.35))) == ([], ["round"])
+
+
+def test_teaching_says_what_it_will_be_confused_with(model):
+    assert "ordinary activity" in model.teach("idle", hold(bent()))
+    assert model.teach_gesture("round", circle(1)) == []
+    assert model.teach_gesture("again", circle(1, radius=0.5)) == ["round"]
+    assert "ordinary activity" in model.teach_gesture("stroll", walking())
+
+
+def test_a_named_cluster_does_not_fire_for_the_same_pose_lying_down(tmp_path):
+    upright = [noisy(held(pose)) for pose in ("standing", "t_pose")]
+    lying = posing("t_pose")[:, [0, 2, 1]] * (1, 1, -1)
+    model = KeyPoses.fit(upright, n_clusters=2)
+    [cluster] = model.predict([posing("t_pose")])
+    (tmp_path / "names.yaml").write_text(f"model: {model.hash}\nnames: {{cross: {cluster}}}")
+    model.name_clusters(tmp_path / "names.yaml")
+    assert (name_of(posing("t_pose"), model), name_of(lying, model) == "cross") == ("cross", False)
+    both = KeyPoses.fit([*upright, hold(lying)], n_clusters=3)
+    assert len(set(both.predict([posing("t_pose"), lying]))) == 2

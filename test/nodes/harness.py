@@ -137,8 +137,9 @@ class Robot(ExitStack):
 
     def spin(self, seconds):
         end = time.monotonic() + seconds
-        while (left := end - time.monotonic()) > 0:
-            self._executor.spin_once(timeout_sec=left)
+        while time.monotonic() < end:
+            # With a changing timeout rclpy starts each round anew, and starves the last topics.
+            self._executor.spin_once(timeout_sec=0.002)
 
     def wait_for(self, condition, timeout=15, meanwhile=None):
         """`meanwhile` is called about thirty times a second."""

@@ -99,6 +99,7 @@ def test_a_raised_hand_reaches_every_topic_and_is_withdrawn_when_input_stops(rob
             lambda t=topic: {m.action for m in robot.heard[t][-1].markers} == {Marker.DELETE}
         )
     assert decode_pose(robot.heard["operator/pose"][-1]) is None
+    robot.wait_for(lambda: events(robot)[-1][0] == "end")
     assert events(robot) == [
         ("start", "person", "entered"),
         ("start", "standing", "held"),

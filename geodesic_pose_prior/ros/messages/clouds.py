@@ -4,6 +4,7 @@ import array
 import math
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from sensor_msgs.msg import PointCloud2, PointField
@@ -19,8 +20,18 @@ _UPPER = np.triu_indices(3)
 _SYMMETRIC = np.array([[0, 1, 2], [1, 3, 4], [2, 4, 5]])
 _JOINT_NUMBERS = np.arange(15)
 _STATUS_CODES = {status: code for code, status in enumerate(STATUSES.tolist())}
-_OPTIONAL = {"is_static"}
+_FLOOR_FIELDS = "floor_x floor_y floor_z floor_offset"
+_OPTIONAL = {"is_static", *_FLOOR_FIELDS.split()}
 _NUMBER_TYPES = {PointField.FLOAT32: "<f4", PointField.INT32: "<i4"}
+
+
+class Company(NamedTuple):
+    """A `people` message. With nobody in it, it says nothing of the rest."""
+
+    people: list[Person]
+    up: Array
+    camera: Array
+    floor: Array | None
 
 
 class _Layout:
@@ -101,6 +112,7 @@ _PEOPLE = _Layout(
         "up": "up_x up_y up_z",
         "covariance": "cov_xx cov_xy cov_xz cov_yy cov_yz cov_zz",
         "camera": "camera_x camera_y camera_z",
+        "floor": _FLOOR_FIELDS,
     },
     "person joint status is_operator",
 )
@@ -128,11 +140,10 @@ def decode_skeletons(cloud: PointCloud2) -> list[Skeleton]:
         return list(map(Skeleton, ids, table["position"], confidence, evidence, is_static))
 
 
-def encode_people(
-    header: Header, people: Sequence[Person], up: Array, camera: Array
-) -> PointCloud2:
+def encode_people(header: Header, scene: Company) -> PointCloud2:
+    people, up, camera, floor = scene
     table = _PEOPLE.blank(len(people))
-    table["up"], table["camera"] = up, camera
+    table["up"], table["camera"], table["floor"] = up, camera, 0 if floor is None else floor
     for points, person in zip(table, people, strict=True):
         points["position"], points["velocity"] = person.joints, person.velocity
         points["forecast"] = person.at_horizon
@@ -144,14 +155,13 @@ def encode_people(
 
 def decode_people(cloud: PointCloud2) -> list[Person]:
     """The people of a `people` message."""
-    return decode_scene(cloud)[0]
+    return decode_scene(cloud).people
 
 
-def decode_scene(cloud: PointCloud2) -> tuple[list[Person], Array, Array]:
-    """The people, up, and where the camera is. Those two are zero when there is nobody."""
+def decode_scene(cloud: PointCloud2) -> Company:
     ids, table = _PEOPLE.decode(cloud)
     if not ids:
-        return [], np.zeros(3), np.zeros(3)
+        return Company([], np.zeros(3), np.zeros(3), None)
     groups = "position", "velocity", "forecast", "covariance", "up", "camera"
     is_sound = all((np.abs(table[group]) < MAX_COORDINATE_M).all() for group in groups)
     length, codes = math.hypot(*table["up"][0, 0].tolist()), set(table["status"].ravel().tolist())
@@ -162,4 +172,8 @@ def decode_scene(cloud: PointCloud2) -> tuple[list[Person], Array, Array]:
     people = map(
         Person, ids, joints, velocity, upper[..., _SYMMETRIC], status, is_operator, forecast
     )
-    return list(people), up[0, 0] / length, camera[0, 0]
+    plane = table["floor"][0, 0].tolist()
+    is_plane = abs(math.hypot(*plane[:3]) - 1) < 0.01 and abs(plane[3]) < MAX_COORDINATE_M
+    return Company(
+        list(people), up[0, 0] / length, camera[0, 0], np.array(plane) if is_plane else None
+    )

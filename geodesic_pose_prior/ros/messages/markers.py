@@ -1,6 +1,6 @@
 """Markers for RViz."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,8 +14,7 @@ from ...body.joints import HEAD, LINKS, TRUSTED, Skeleton
 from ...body.orientation import orientations
 from ...body.person import HORIZON_S, Person
 from ...common.arrays import Array
-from ...keyposes.events import KeyPose
-from ...keyposes.pointing import pointing_ray
+from ...keyposes.labeller import Label
 from ..topics import Output
 from .poses import points, poses
 
@@ -90,16 +89,16 @@ def tracked_people(header: Header, people: Sequence[Person]) -> Iterable[Marker]
 
 
 def labels(
-    header: Header, people: Sequence[Person], key_poses: Sequence[KeyPose], up: Array
+    header: Header, people: Sequence[Person], by_id: Mapping[int, Label], up: Array
 ) -> Iterable[Marker]:
-    for person, key_pose in zip(people, key_poses, strict=True):
-        colour = _OPERATOR if person.is_operator else _BYSTANDER
+    for person in people:
+        label, colour = by_id[person.id], _OPERATOR if person.is_operator else _BYSTANDER
         text = _marker(header, "labels", person.id, Marker.TEXT_VIEW_FACING, (0, 0, 0.16), colour)
-        text.text = " ".join(filter(None, [key_pose.name, key_pose.gesture]))
+        text.text = " ".join(filter(None, [label.name, label.gesture, "fallen" * label.fallen]))
         [text.pose.position] = points(person.joints[[HEAD]] + 0.45 * up)
         yield text
-        if ray := pointing_ray(person.measured_joints, up, person.velocity):
-            target = ray.floor_target(person.joints, up)
+        if ray := label.pointing:
+            target = ray.floor_target
             tip = ray.origin + 2 * ray.direction if target is None else target
             yield _lines(header, "pointing", person.id, np.array([ray.origin, tip]), 0.015, _RAY)
             if target is not None:

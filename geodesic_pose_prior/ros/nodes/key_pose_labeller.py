@@ -18,7 +18,6 @@ from ...keyposes.labeller import LabellerSettings
 from ...keyposes.model import KeyPoses
 from ...keyposes.names import NO_DATA, NONE
 from ...keyposes.people import PeopleLabeller, Result, warm_up
-from ...keyposes.pointing import pointing_ray
 from ...keyposes.user_model import load_in_use, path_in_use
 from ..messages import markers, poses
 from ..messages.clouds import decode_scene
@@ -66,7 +65,7 @@ class KeyPoseLabeller(Node):
 
     def _on_people(self, cloud: PointCloud2) -> None:
         try:
-            people, up, camera = decode_scene(cloud)
+            people, up, camera, floor = decode_scene(cloud)
         except ValueError as error:
             return self._diagnostics.refuse("people", f"ignoring bad people: {error}")
         if not self._diagnostics.accepts(header := cloud.header):
@@ -74,14 +73,14 @@ class KeyPoseLabeller(Node):
         fault = self._diagnostics.rivals(header, people) or self._upstream.fault
         if fault and not people:
             return self._on_fault(fault)
-        result = self._labeller.update(stamp_seconds(header), people, up, camera, fault)
+        result = self._labeller.update(stamp_seconds(header), people, up, camera, fault, floor)
         self._publish(header, result)
         if fault:
             return self._diagnostics.distrust(fault)
-        for operator in (own for own in people if own.is_operator and self._pointing.is_wanted):
-            if ray := pointing_ray(operator.measured_joints, up, operator.velocity):
-                self._pointing.send(poses.ray, header, *ray)
-        self._markers.show(markers.labels, header, people, result.key_poses, up)
+        for operator in (own for own in people if own.is_operator):
+            if pointing := result.labels[operator.id].pointing:
+                self._pointing.send(poses.ray, header, pointing.origin, pointing.direction)
+        self._markers.show(markers.labels, header, people, result.labels, up)
         self._diagnostics.summary = f"labelling with the model {self._labeller.model_hash}"
         return None
 

@@ -17,7 +17,7 @@ from ...drivers.marker_array import read_markers
 from .. import tf
 from ..messages import markers
 from ..messages.clouds import encode_skeletons
-from ..topics import FLOOR, Output, every
+from ..topics import FLOOR_BELOW, Output, every
 from .diagnostics import FaultOutput
 from .parameters import declare
 from .sources import SOURCES, BridgeSettings
@@ -34,12 +34,10 @@ class KinectBridge(Node):
         self._bridge = Bridge(settings.up, self._detector(settings) if detects else None, settings)
         self._frames = tf.Frames(self, settings.fixed_frame) if detects else None
         self._skeletons = Output(self, PointCloud2, "skeletons")
-        self._faults, self._has_one_publisher = (
-            FaultOutput(self, "skeletons"),
-            settings.source != "tf",
-        )
+        self._faults = FaultOutput(self, "skeletons")
+        self._has_one_publisher = settings.source != "tf"
         self._markers = markers.MarkerOutput(self, "raw_markers")
-        self._floor = Output(self, Vector3Stamped, FLOOR)
+        self._floor = [Output(self, Vector3Stamped, name) for name in ("floor/up", FLOOR_BELOW)]
         self._source = SOURCES[settings.source](self, settings, self._on_frame)
         self._diagnostics = self._source.diagnostics
         self._diagnostics.values["source"] = settings.source
@@ -70,8 +68,9 @@ class KinectBridge(Node):
         if skeletons is None or (fault and not skeletons):
             return self._markers.clear()
         if floor is not None:
-            x, y, z = floor.tolist()
-            self._floor.send(Vector3Stamped, header=header, vector=Vector3(x=x, y=y, z=z))
+            for output, scale in zip(self._floor, (1, -floor[3]), strict=True):
+                x, y, z = (scale * floor[:3]).tolist()
+                output.send(Vector3Stamped, header=header, vector=Vector3(x=x, y=y, z=z))
         self._skeletons.send(encode_skeletons, header, skeletons)
         self._markers.show(markers.raw_skeletons, header, skeletons)
         self._diagnostics.summary = f"{self._source.title}: {_summary(skeletons, depth)}"

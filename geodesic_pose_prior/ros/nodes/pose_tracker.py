@@ -18,15 +18,15 @@ from ...body.person import HORIZON_S, Person
 from ...common.arrays import Array
 from ...common.settings import setting
 from ...drivers.images import stamp_seconds
-from ...tracking.frames import FrameSettings
+from ...tracking.frames import IN_PLACE, FrameSettings
 from ...tracking.prior.pose_prior import PosePrior
 from ...tracking.settings import TrackerSettings
 from ...tracking.tracker import Tracker, warm_up
 from .. import tf
 from ..messages import markers, poses
-from ..messages.clouds import encode_people
+from ..messages.clouds import Company, encode_people
 from ..messages.labels import decode_key_poses
-from ..topics import FLOOR, INPUT_QUEUE, Output, every
+from ..topics import FLOOR_BELOW, INPUT_QUEUE, Output, every
 from . import NODES
 from .diagnostics import Diagnostics, FaultInput, FaultOutput
 from .parameters import InputSettings, declare
@@ -73,7 +73,7 @@ class PoseTracker(Node):
         self._faults = FaultOutput(self, "people")
         self._upstream = FaultInput(self, "skeletons", settings.max_age, self._distrust)
         self._frames = tf.Frames(self, settings.fixed_frame)
-        self.create_subscription(Vector3Stamped, FLOOR, self._on_floor, 1)  # Before its skeletons.
+        self.create_subscription(Vector3Stamped, FLOOR_BELOW, self._on_floor, 1)  # Before bodies.
         self._input = SkeletonSubscriber(self, self._frames, self._diagnostics, self._on_skeletons)
         self._configure(settings)
         self.create_subscription(Int32, "operator/assign", self._on_assign, INPUT_QUEUE)
@@ -103,7 +103,12 @@ class PoseTracker(Node):
         if is_fresh:
             self._publish_operator(header, operator)
         # Even when late: the labeller judges the delay by the stamps too, and says `no_data`.
-        self._people.send(encode_people, header, people, self._vertical.up, camera)
+        floor = (
+            self._frames.floor_below(camera)
+            if self._vertical.floor is None
+            else self._vertical.floor
+        )
+        self._people.send(encode_people, header, Company(people, self._vertical.up, camera, floor))
         if is_fresh:
             self._publish_details(header, people, operator)
             self._positions.send(poses.positions, header, people, self._vertical.rotation)
@@ -173,9 +178,11 @@ class PoseTracker(Node):
             )
 
     def _on_floor(self, message: Vector3Stamped) -> None:
-        if self._frames.frame in ("", message.header.frame_id.lstrip("/")):
-            normal = message.vector
-            self._vertical.note_floor(np.clip([normal.x, normal.y, normal.z], -2, 2))
+        below = np.clip([message.vector.x, message.vector.y, message.vector.z], -1e3, 1e3)
+        placement = self._frames.place(message.header) if self._frames.frame else IN_PLACE
+        if placement and (height := np.linalg.norm(below)) > 0:
+            normal = placement.rotation @ below / -height
+            self._vertical.note_floor(np.append(normal, height - normal @ placement.position))
 
     def _on_key_poses(self, message: DiagnosticArray) -> None:
         try:

@@ -51,7 +51,7 @@ class Client:
 
     def _on_people(self, cloud: PointCloud2) -> None:
         try:
-            people, up, _ = decode_scene(cloud)
+            people, up, _, _ = decode_scene(cloud)
         except ValueError as error:
             self._node.get_logger().warning(f"ignoring bad people: {error}", once=True)
             return

@@ -28,7 +28,8 @@ _GUESS_CONFIDENCE = 0.3
 _IS_AXIS = np.isin(np.arange(15), [NECK, TORSO, *TRUNK])
 _CONTRADICTED = int(Evidence.CONTRADICTED)
 
-_FIRST_CREDIT_S, _MAX_CREDIT_S = 0.1, 1.3  # After that the sensor was right, and the track wrong.
+# When the credit is spent, the sensor was right and the track wrong.
+_FIRST_CREDIT_S, _MAX_CREDIT_S = 0.11, 1.31
 _SWAP_ERROR_SHARE, _SWAP_GAIN_M = 0.6, 0.08  # A swap must cut the error to this, and by that.
 _MAX_JOINT_ERROR_M = 0.5
 _FROM_ROOT, _FROM_MIDDLE, _NOWHERE = 0, 1, 3  # From where along two limbs they are swapped.

@@ -15,7 +15,9 @@ _PRIOR_WORTH_S = 0.3
 _MEMORY_S = 30.0
 
 _SAMPLE_PERIOD_S = 0.06
-_SAMPLE_DELAY_S = 0.1  # Beyond the horizon, so that the window around its end is full.
+# Beyond the horizon, so that the window around its end is full. A round number would fall midway
+# between two frames at 15 Hz, and leave the choice to rounding.
+_SAMPLE_DELAY_S = 0.101
 _CONDITION_PERIOD_S = 0.13
 _KEPT_FRAMES = 32
 _MAX_UNSEEN_SHARE = 0.07
