@@ -49,17 +49,16 @@ class DepthFrame:
         return self.of_pixels(self._pixels, unit, self.camera)
 
     def copy(self) -> "DepthFrame":
-        return self.of_pixels(self._pixels.copy(), self.unit, self.camera)
+        pixels, unit = self._current()
+        return self.of_pixels(pixels.copy(), unit, self.camera)
 
     def thinned(self, rows: int, columns: int) -> Array:
         """Metres at about so many evenly spread pixels, with NaN for no reading."""
         down, across = max(self.shape[0] // rows, 1), max(self.shape[1] // columns, 1)
+        pixels, unit = self._current()
         with np.errstate(all="ignore"):
             some = np.multiply(
-                self._pixels[down // 2 :: down, across // 2 :: across],
-                self.unit,
-                dtype=float,
-                order="C",
+                pixels[down // 2 :: down, across // 2 :: across], unit, dtype=float, order="C"
             )
         _without_holes(some.ravel())
         return some
@@ -83,11 +82,15 @@ class DepthFrame:
     def readings_at(self, points: Array) -> Array:
         """The depth in the direction of each point; NaN at holes and outside the image."""
         places = self.camera.project(points).reshape(-1, 2)
-        height, width = self._pixels.shape
-        rows, columns, units = _pixels_at(places, height, width, self.unit)
+        (height, width), (pixels, unit) = self.shape, self._current()
+        rows, columns, units = _pixels_at(places, height, width, unit)
         with np.errstate(invalid="ignore"):  # A signalling NaN is just another NaN.
-            depths = self._pixels[rows, columns] * units
+            depths = pixels[rows, columns] * units
         return _without_holes(depths).reshape(points.shape[:-1])
+
+    def _current(self) -> tuple[Array, float]:
+        """Numbers and their unit. Whoever was given `metres` may have edited them."""
+        return (self.metres, 1.0) if "metres" in vars(self) else (self._pixels, self.unit)
 
 
 @kernel

@@ -86,3 +86,9 @@ def test_millimetres_and_missing_calibration_are_refused():
 def test_a_pincushion_lens_is_undistorted_to_its_corners():
     camera = Camera(pinhole(300, 300, 320, 240), (0.3, 0.1, 0, 0))
     np.testing.assert_allclose(camera.project(camera.rays(480, 640))[0, 0], (0, 0), atol=0.01)
+
+
+def test_an_edit_of_the_metres_counts_also_in_a_frame_of_millimetres():
+    frame = DepthFrame.of_pixels(np.full(SHAPE, 3000, np.uint16), 0.001, CAMERA)
+    frame.metres[:] = 2
+    assert frame.readings_at(np.array([(0, 0, 1.0)])) == frame.copy().thinned(1, 1) == 2
