@@ -22,6 +22,7 @@ setup(
         "matplotlib",
         "numba",
         "numpy",
+        "onnxruntime",
         "pillow",
         "rosbags",
         "ruamel.yaml",
@@ -39,6 +40,7 @@ setup(
             "ros-kilted-std-srvs",
             "ros-kilted-visualization-msgs",
         ],
+        "train": ["torch>=2.9", "onnx"],  # For `train-detector --network`.
         "test": ["pytest", "hypothesis"],
     },
     entry_points={

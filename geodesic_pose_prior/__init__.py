@@ -20,6 +20,7 @@ _MODULES = {
     "Manifold": "geometry",
     "Person": "body.person",
     "Pipeline": "pipeline",
+    "Placement": "body.placement",
     "PosePrior": "tracking.prior.pose_prior",
     "Product": "geometry",
     "Result": "keyposes.people",

@@ -40,11 +40,11 @@ def utd_errors(detector, frames):
     return np.nan_to_num(errors, nan=np.inf), confidence
 
 
-def utd_scores(errors, frames):
-    """Percent within 10 cm, of all joints and of wrists above the torso. A missed person fails."""
+def utd_hits(errors, frames):
+    """Whether each joint is within 10 cm, and each wrist above the torso. A missed person fails."""
     heights = -np.array([joints[:, 1] for _, joints in frames])
     raised = heights[:, _WRISTS] > heights[:, [j.TORSO]]
-    return 100 * np.mean(errors < 0.1), 100 * np.mean(errors[:, _WRISTS][raised] < 0.1)
+    return errors.ravel() < 0.1, errors[:, _WRISTS][raised] < 0.1
 
 
 @cache

@@ -4,11 +4,17 @@ from functools import cache
 
 import numpy as np
 
-from geodesic_pose_prior import Clip, DepthFrame
+from geodesic_pose_prior import Clip, DepthFrame, Pipeline
 from geodesic_pose_prior.body import bones
 from geodesic_pose_prior.body import joints as j
-from geodesic_pose_prior.simulation.bodies import Poses
+from geodesic_pose_prior.body.level import OPTICAL_UP, level_rotation, turns
+from geodesic_pose_prior.common.arrays import unit
+from geodesic_pose_prior.depth.camera import Camera, pinhole
+from geodesic_pose_prior.simulation.bodies import Build, flesh
+from geodesic_pose_prior.simulation.poses import Poses
+from geodesic_pose_prior.simulation.rendering import Canvas, blocks, moved, tagged
 from geodesic_pose_prior.simulation.rooms import Rooms
+from geodesic_pose_prior.simulation.sensor import DepthNoise
 
 from .real import TEST_SUBJECTS
 
@@ -96,3 +102,27 @@ def _hands(shot, index, found):
         trusted = found.confidence[wrists] >= j.TRUSTED
         lifts = np.where(trusted, (found.joints[wrists] - found.joints[shoulders]) @ shot.up, -1)
     return [(true[n], lifts[n], lifts.max()) for n in range(2) if is_shown(shot)[index, wrists[n]]]
+
+
+def side_on(detector, data):
+    """Whether somebody in profile who raises their nearer arm stops the robot within a second."""
+    rng, stops = np.random.default_rng(2), []
+    camera, noise = Camera(pinhole(280, 280, 160, 120)), DepthNoise(rng)
+    canvas = Canvas(camera, (240, 320))
+    for trial in range(60):
+        pose, arm = bones.AT_EASE + rng.normal(0, 0.04, (12, 3)), trial % 2
+        raised = rng.normal([(0.3, 0.3, 0.9), (0.15, 0.05, 1)], 0.12) * (1, 1 - 2 * arm, 1)
+        pose[bones.ARM_BONES[arm]] = raised
+        heading = (1 - 2 * arm) * np.pi / 2 + rng.normal(0, 0.15)
+        joints = bones.posed(unit(pose)) @ turns(heading).T
+        distance, aside = rng.uniform((2.8, -0.7), (4.5, 0.7))
+        joints += (distance, aside, 0.08 - 1.1 - joints[:, 2].min())
+        room = blocks((0, 0, 0.4), (distance + rng.uniform(0.6, 2), 3, 1.5))
+        solids = np.concatenate([room, tagged(flesh(joints, Build.random(rng)), 2)])
+        metres, _ = noise.seen(*canvas.drawn(moved(solids, level_rotation(OPTICAL_UP))), 280)
+        pipeline, labels = Pipeline(detector=detector), []
+        for frame in range(15):
+            depth = DepthFrame(metres * rng.normal(1, 0.002, metres.shape), camera.matrix)
+            labels += pipeline.update(frame / 15, depth=depth).labels.values()
+        stops.append(any(label.arms.endswith("_raised") for label in labels))
+    return {"Simulated raised hands, side-on": stops}

@@ -1,6 +1,5 @@
 """What each stage and each alternative earns, and what it costs."""
 
-import resource
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -11,16 +10,16 @@ import typer
 from PIL import Image
 
 from geodesic_pose_prior import Detector, DetectorSettings
-from geodesic_pose_prior.detection.model import DetectorModel
+from geodesic_pose_prior.detection.forests.model import ForestModel
 from geodesic_pose_prior.evaluation.overlay import overlay
 
 from ..data import Data
 from ..tables import print_table
-from . import real, simulated
+from . import real, scenes, simulated
 
 Model = Annotated[Path | None, typer.Option(help="In place of the shipped one.")]
 
-_DEFAULT = DetectorSettings()
+_DEFAULT = DetectorSettings(method="forest")
 _VARIANTS = {
     "The default": {},
     "No floor or walls": {"use_planes": False},
@@ -38,17 +37,29 @@ _VARIANTS = {
 }
 
 
+def rooms(data: Data, model: Model = None):
+    """The network beside the forest in real rooms, in percent, and their times on one core."""
+    detectors = Detector(model=model), Detector(settings=_DEFAULT)
+    network, forest = (scenes.scores(own, data) | simulated.side_on(own, data) for own in detectors)
+    rows = [
+        [n, len(own), 100 * np.mean(forest[n]), 100 * np.mean(own)] for n, own in network.items()
+    ]
+    print_table(["Measure", "Cases", "Forest", "Network"], rows)
+
+
 def stages(data: Data, model: Model = None, step: int = 4, shots: int = 800):
-    """Accuracy and time, with one choice changed at a time."""
-    loaded, frames = DetectorModel.load(model), real.utd_frames(data, step)
+    """The forest's accuracy and time, with one choice changed at a time."""
+    loaded, frames = ForestModel.load(model), real.utd_frames(data, step)
     rooms, rows = simulated.shots(data, shots), []
     crowded = [simulated.in_vga(shot.frame) for shot in rooms if len(shot.people) == 3]
     for name, change in _VARIANTS.items():
         detector = Detector(model=loaded, settings=replace(_DEFAULT, **change))
         errors, _ = real.utd_errors(detector, frames)
         counts, people = simulated.outcomes(detector, rooms)
+        hits = [100 * own.mean() for own in real.utd_hits(errors, frames)]
         rows.append([
-            name, *real.utd_scores(errors, frames), *real.room_scores(detector, data),
+            name,
+            *hits, *real.room_scores(detector, data),
             100 * counts.mean(), simulated.joint_score(people),
             *np.percentile(_milliseconds(detector, crowded), [50, 95]),
         ])  # fmt: skip
@@ -90,13 +101,23 @@ def ranges(data: Data, model: Model = None, shots: int = 2400):
 
 
 def cost(data: Data, model: Model = None):
-    """Time and memory of a process that does nothing but detect in the real rooms."""
-    detector, frames = Detector(model=model), [frame for _, frame, _ in real.rooms(data)]
-    times = _milliseconds(detector, 4 * frames)[len(frames) :]
-    images = sum(frame.metres.nbytes for frame in frames) // 10**6
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1000
-    row = [*np.percentile(times, [50, 95, 100]), peak, images]
-    print_table(["Median ms", "95th", "Longest", "Peak MB", "Of which the images"], [row])
+    """Each method's time on one core, frame by frame in turn."""
+    detectors = Detector(settings=_DEFAULT), Detector(model=model)
+    cases = {
+        "`rooms`": [frame for _, frame, _ in real.rooms(data)],
+        "NYU": scenes.scene(data, "nyu")[0][::4],
+        "One or two real people": [
+            f for n in scenes.KEYPOINT_SCENES for f in scenes.scene(data, n)[0]
+        ],
+        "Three simulated people": [
+            simulated.in_vga(s.frame) for s in simulated.shots(data, 400)[3::4]
+        ],
+    }
+    rows = []
+    for name, frames in cases.items():
+        times = [[_milliseconds(own, [frame] * 2)[1] for own in detectors] for frame in frames]
+        rows.append([name, *np.percentile(times, [50, 95], axis=0).T.ravel()])
+    print_table(["Frames", "Forest: median ms", "95th", "Network: median ms", "95th"], rows)
 
 
 def picture(data: Data, path: Path):

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from geodesic_pose_prior import Evidence, Tracker
+from geodesic_pose_prior.body.placement import Placement
 from geodesic_pose_prior.bridge.bridge import Bridge
 from geodesic_pose_prior.drivers.capture import frames_of
 from geodesic_pose_prior.simulation.kinect import SimulatedKinect
 from geodesic_pose_prior.simulation.scene import Actor, Cue, Scene
-from geodesic_pose_prior.tracking.frames import Placement
 from geodesic_pose_prior.tracking.fusion import Fusion
 
 from ..tables import print_table

@@ -9,8 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..body import bones
+from ..body.capsules import NO_CAPSULES
 from ..body.joints import LINKS, NECK, TRUSTED, Skeleton
 from ..body.level import OPTICAL_UP, Vertical, level_rotation
+from ..body.placement import IN_PLACE
 from ..common import assignment
 from ..common.arrays import Array
 from ..common.clock import FrameClock
@@ -58,7 +60,12 @@ class Observation(NamedTuple):
 
 
 class Bridge:
-    """`up` is rough, and in the camera's frame. With no `detector`, the shipped one is used."""
+    """`up` is rough, and in the camera's frame. With no `detector`, the shipped one is used.
+
+    Attributes:
+        camera: Where the camera now is in a frame that does not move.
+        robot: The robot's own capsules in the optical frame, in which nobody is looked for.
+    """
 
     def __init__(
         self,
@@ -68,6 +75,7 @@ class Bridge:
     ) -> None:
         self.vertical, self._detector = Vertical(up), detector
         self._settings = settings or CameraSettings()
+        self.camera, self.robot = IN_PLACE, NO_CAPSULES
         self._stream: DetectorStream | None = None
         self._clock, self._floor_stamp = FrameClock(math.inf), -math.inf
         self._check = faults.DepthCheck(is_unit_known=self._settings.depth_unit > 0)
@@ -126,7 +134,7 @@ class Bridge:
 
             self._stream = DetectorStream(self._detector)
         self._stream.detector.up = self.vertical.up
-        return self._stream.update(stamp, depth)
+        return self._stream.update(stamp, depth, self.camera, robot=self.robot)
 
     def _fault(
         self, bodies: list[Skeleton], grid: Array | None, dt: float, is_detected: bool
@@ -159,5 +167,6 @@ def warm_up(detector: "Detector | None" = None) -> None:
     bridge, depth = Bridge(detector=detector), DepthFrame(metres, camera.matrix)
     if detector:
         assignment.warm_up()
+    bridge.robot = np.array([(0, 1, 0, 0, 1, 0.1, 0.1)])
     for stamp in (0.0, 0.1, 0.2):
         bridge.update(stamp, None if detector else [Skeleton(1, joints)], depth)

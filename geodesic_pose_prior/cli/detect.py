@@ -30,11 +30,12 @@ def detect(
         tuple[float, float, float], Option(help="Against gravity, in the optical frame.")
     ] = (0, -1, 0),
     model: Annotated[Path | None, Option(help="A file from train-detector.")] = None,
+    forest: Annotated[bool, Option("--forest", help="Use the forest, not the network.")] = False,
     topic: Topic = None,
 ) -> None:
     """Find people in depth alone, and draw their skeletons on it."""
     from ..common.storage import replacing
-    from ..detection.detector import Detector
+    from ..detection.detector import Detector, DetectorSettings
     from ..evaluation.overlay import overlay
 
     files = [file for path in inputs for file in _files(path)]
@@ -42,7 +43,10 @@ def detect(
         raise ValueError(
             "some inputs have the same name, and so would their overlays; run them apart"
         )
-    detector, count = Detector(up, model), 0
+    detector, count = (
+        Detector(up, model, DetectorSettings(method="forest" if forest else "auto")),
+        0,
+    )
     for file in files:
         for name, depth in _frames(file, intrinsics, every, topic):
             people = detector.detect(depth)

@@ -101,9 +101,16 @@ def train_poses(
 def train_detector(
     recordings: Recordings,
     output: Output,
+    network: Annotated[
+        bool, Option("--network", help="Train networks, with PyTorch, in place of forests.")
+    ] = False,
+    empty_rooms: Annotated[
+        Path | None, Option(help="Depth of rooms with nobody in them: bags, or .npz files.")
+    ] = None,
     effort: Annotated[float, Option(min=0.001, max=1.5, help="Scales the number of images.")] = 1.0,
     work: Annotated[
-        Path | None, Option(help="Where to keep 7 GB until it ends. By default beside the output.")
+        Path | None,
+        Option(help="Where to keep up to 7 GB until it ends. By default beside the output."),
     ] = None,
     seed: RandomSeed = 0,
     topic: Topic = None,
@@ -115,19 +122,24 @@ def train_detector(
     import hashlib
     import os
     import shutil
+    from importlib.util import find_spec
 
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Each core has a process of its own.
     from tqdm import tqdm
 
-    from ..recordings.files import find_recordings, read_clips
+    from ..recordings.files import find_recordings, read_clips, read_stills
     from ..recordings.reading import Reading
-    from ..training.trainer import Run, train
+    from ..training.corpus import Corpus, write_corpus
+    from ..training.forests import trainer as forests
 
     files, reading = find_recordings(recordings), Reading(topic, up, unit, rate)
-    refuse_overwriting(files, output, "detector")
+    rooms = find_recordings([empty_rooms]) if empty_rooms else []
+    refuse_overwriting(files + rooms, output, "network detector" if network else "detector")
+    if network and not (find_spec("torch") and find_spec("onnx")):
+        raise ValueError("--network needs PyTorch and ONNX; run: pip install torch onnx")
     # The folder's name stands for the inputs, so that no other run's steps are taken up.
-    digest = hashlib.sha256(f"{effort} {seed} {reading}".encode())
-    for file in files:
+    digest = hashlib.sha256(f"{effort} {seed} {reading} {network}".encode())
+    for file in files + rooms:
         status = file.stat() if file.exists() else None
         digest.update(
             f"{file.name} {status and (status.st_size, status.st_mtime_ns)}".encode(
@@ -136,10 +148,16 @@ def train_detector(
         )
     folder = (work or output.parent) / f"{output.stem}_training_{digest.hexdigest()[:10]}"
     print(f"{'Resuming' if folder.exists() else 'Working'} in {folder}", flush=True)
-    progress = tqdm(files, "Reading", unit=" files", delay=1)
-    model = train(
-        (clip for file in progress for clip in read_clips(file, reading)), Run(folder, effort, seed)
-    )
-    model.save(output)
+    run = forests.Run(folder, effort, seed)
+    if not run.corpus.exists():
+        progress = tqdm(files, "Reading", unit=" files", delay=1)
+        clips = (clip for file in progress for clip in read_clips(file, reading))
+        write_corpus(clips, (own for file in rooms for own in read_stills(file)), run.corpus)
+    if network:
+        from ..training.network.trainer import train
+
+        train(Corpus(run.corpus), folder / "weights.npz", effort, seed).save(output)
+    else:
+        forests.train(run).save(output)
     shutil.rmtree(folder)
     print(f"Wrote a detector of {output.stat().st_size / 1e6:.1f} MB to {output}")

@@ -92,14 +92,18 @@ class Format:
         return version
 
 
-def check_replaceable(path: PathLike, kind: str) -> None:
-    """A file of another kind is somebody's work, and its name was given by mistake."""
+def kind_of(path: PathLike) -> str | None:
+    """What a file says that it is, if it can be read."""
     try:
         with np.load(path, allow_pickle=False) as archive:
-            found = str(archive["format"])
+            return str(archive["format"])
     except (*_DAMAGE, *_BAD_CONTENT, OSError):
-        return
-    if found != kind:
+        return None
+
+
+def check_replaceable(path: PathLike, kind: str) -> None:
+    """A file of another kind is somebody's work, and its name was given by mistake."""
+    if (found := kind_of(path)) not in (None, kind):
         raise FileError(f"{path} is a {found}; write the {kind} to another file")
 
 

@@ -43,6 +43,15 @@ class Camera:
             raise ValueError(f"distortion must be 0, 4, 5 or 8 finite numbers, not {given}")
         self.distortion = np.concatenate([given, np.zeros(8 - len(given))])
 
+    @property
+    def lens(self) -> tuple:
+        """All of it in a form that can be a cache's key."""
+        return self.matrix.tobytes(), self.distortion.tobytes(), self.is_fisheye
+
+    @classmethod
+    def of_lens(cls, lens: tuple) -> "Camera":
+        return cls(np.frombuffer(lens[0]).reshape(3, 3), np.frombuffer(lens[1]), lens[2])
+
     def project(self, points: Array) -> Array:
         """Pixel (column, row) of points in the optical frame; NaN where the lens cannot see."""
         rows = np.array(points, float, order="C").reshape(-1, 3)

@@ -31,7 +31,7 @@ class Planes(NamedTuple):
         return self.equations[0, :3] if self.has_floor else supposed
 
 
-def planes_of(view: View, up: Array) -> Planes:
+def planes_of(view: View, up: Array, max_walls: int = _MAX_WALLS) -> Planes:
     """`up` is rough, and in the view's frame."""
     step = max(int(math.sqrt(view.depth.size / _GRID_POINTS)), 1)
     points, trials = _trials(view, step)
@@ -41,17 +41,20 @@ def planes_of(view: View, up: Array) -> Planes:
     level = (facing > _MIN_FLOOR_COSINE) & (sideways < _MAX_ROLL_SINE)
     level &= (heights > _LOWEST_CAMERA_M) & (heights < _HIGHEST_CAMERA_M)
     floor = _largest(points, areas, trials[level], _MIN_FLOOR_M2, 1)
-    walls = _largest(points, areas, trials[facing < _MIN_FLOOR_COSINE], _MIN_WALL_M2, _MAX_WALLS)
+    walls = _largest(points, areas, trials[facing < _MIN_FLOOR_COSINE], _MIN_WALL_M2, max_walls)
     return Planes(np.concatenate([floor, walls]), len(floor) > 0)
 
 
+def floor_in(view: View, up: Array) -> Array | None:
+    """The floor's normal and distance, if in view. It and `up` are in the view's frame."""
+    return next(iter(planes_of(view, up, max_walls=0).equations), None)
+
+
 def floor_of(frame: DepthFrame, up: Array) -> Array | None:
-    """The floor's normal in the optical frame, and its distance, if in view. `up` is rough."""
+    """The same, in the optical frame."""
     roll = roll_of(up)
-    planes = planes_of(view_of(frame, roll), rolled(roll) @ up)
-    if not planes.has_floor:
-        return None
-    return np.append(planes.equations[0, :3] @ rolled(roll), planes.equations[0, 3])
+    floor = floor_in(view_of(frame, roll), rolled(roll) @ up)
+    return None if floor is None else np.append(floor[:3] @ rolled(roll), floor[3])
 
 
 @kernel

@@ -1,12 +1,12 @@
 """Depth as an ideal pinhole camera would see it, whatever the real one's size and lens."""
 
 import math
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from ..common.arrays import Array
+from ..common.arrays import Array, crossed, unit
 from ..common.jit import kernel
 from .camera import Camera, pinhole
 from .frame import DepthFrame
@@ -32,9 +32,7 @@ class View(NamedTuple):
 
 def view_of(frame: DepthFrame, roll: int = 0) -> View:
     """The whole frame, at no more detail than people need, turned by `roll` quarter turns."""
-    camera = frame.camera
-    lens = tuple(camera.matrix.ravel()), tuple(camera.distortion), camera.is_fisheye
-    sources, focal, row, column = _sources(lens, frame.metres.shape, roll)
+    sources, focal, row, column = _sources(frame.camera.lens, frame.shape, roll)
     metres = np.ascontiguousarray(frame.metres, np.float32).ravel()
     return View(_resampled(metres, sources), focal, row, column)
 
@@ -44,6 +42,7 @@ def roll_of(up: Array) -> int:
     return round(math.atan2(up[0], -up[1]) / (math.pi / 2)) % 4
 
 
+@cache
 def rolled(roll: int) -> Array:
     """A view's axes as rows, in the optical frame."""
     return np.linalg.matrix_power([(0, 1.0, 0), (-1, 0, 0), (0, 0, 1)], roll)
@@ -71,12 +70,9 @@ def depth_towards(view: View, x: float, y: float, z: float) -> int:
 
 
 @lru_cache(maxsize=16)
-def _sources(
-    lens: tuple[tuple[float, ...], tuple[float, ...], bool], shape: tuple[int, int], roll: int
-) -> tuple[Array, float, float, float]:
+def _sources(lens: tuple, shape: tuple[int, int], roll: int) -> tuple[Array, float, float, float]:
     """The frame's pixel for each of the view's, or -1; and the view's focal length and centre."""
-    matrix, distortion, is_fisheye = lens
-    camera, axes = Camera(np.reshape(matrix, (3, 3)), distortion, is_fisheye), rolled(roll)
+    camera, axes = Camera.of_lens(lens), rolled(roll)
     with np.errstate(all="ignore"):
         middles = camera.directions(
             np.array([(0, 1), (2, 1), (1, 0), (1, 2)]) * np.subtract(shape[::-1], 1) / 2
@@ -103,3 +99,10 @@ def _resampled(metres: Array, sources: Array) -> Array:
                 z = metres[np.uint32(sources[row, column])]
                 depth[row, column] = 1000 * z + 0.5 if _NEAREST_M < z < _FARTHEST_M else NO_READING
     return depth
+
+
+def axes_towards(point: Array, up: Array) -> Array:
+    """As rows, those of an upright camera that looks at `point`."""
+    ahead = unit(point)
+    right = unit(crossed(ahead, up) + 1e-6)
+    return np.array([right, crossed(ahead, right), ahead])

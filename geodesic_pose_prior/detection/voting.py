@@ -1,65 +1,12 @@
-"""From a forest's answers to places: gathering the votes, and mean shift."""
-
-from typing import NamedTuple
+"""Mean shift: the places on which weighted votes agree."""
 
 import numpy as np
 
 from ..common.arrays import Array
 from ..common.jit import kernel
-from .forest import BODY, FULL_SHARE, VOTE_UNIT_M, Answers
 
 DENSITY = WEIGHT = 3  # Of a mode and of a vote, after x, y and z.
 _SHIFTS, _SAME_MODE_RADII = 5, 0.6
-_UNIT_M = np.float32(VOTE_UNIT_M)
-
-
-class Votes(NamedTuple):
-    """`rows` (joints, 4, n) are x, y, z and weight. Each joint uses its first `counts`."""
-
-    rows: Array
-    counts: Array
-
-
-@kernel
-def gathered(answers: Answers, votes: Array, reach: float, least: float, thinned: bool) -> Votes:
-    """Each pixel plus its leaf's offset, weighted by its share of body and the leaf's, squared.
-
-    Only pixels within `reach` of their vote count, whose share of body is at least `least`.
-    `thinned` asks each pixel for one tree alone.
-    """
-    (count, trees), joints = answers.leaves.shape, votes.shape[1]
-    each = 1 if thinned else trees
-    result, sizes = np.empty((joints, 4, count * each + 1), np.float32), np.zeros(joints, np.int64)
-    voters = np.empty((4, count * each), np.float32)
-    leaves = np.empty(count * each, np.uint32)
-    size = 0
-    for pixel in range(count):
-        if answers.shares[pixel, BODY] < least:
-            continue
-        for tree in range(each):
-            for axis in range(3):
-                voters[axis, size] = answers.points[pixel, axis]
-            voters[WEIGHT, size] = answers.shares[pixel, BODY] / (each * FULL_SHARE * FULL_SHARE)
-            leaves[size] = answers.leaves[pixel, pixel % trees if thinned else tree]
-            size += 1
-    limit, counted = int((reach / VOTE_UNIT_M) ** 2), np.empty(size + 1, np.uint32)
-    for joint in range(joints):
-        found = 0
-        for i in range(size):
-            a = votes[leaves[i], joint, 0]
-            b = votes[leaves[i], joint, 1]
-            c = votes[leaves[i], joint, 2]
-            counted[np.uint32(found)] = i  # Overwritten unless it counts, which spares a branch.
-            found += (votes[leaves[i], joint, WEIGHT] > 0) & (a * a + b * b + c * c <= limit)
-        for at in range(found):
-            i = counted[at]
-            for axis in range(3):
-                offset = _UNIT_M * votes[leaves[i], joint, axis]
-                result[joint, axis, at] = voters[axis, i] + offset
-            share = np.float32(votes[leaves[i], joint, WEIGHT])
-            result[joint, WEIGHT, at] = voters[WEIGHT, i] * share**2
-        sizes[joint] = found
-    return Votes(result, sizes)
 
 
 @kernel

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from csv import Error as CsvError
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,8 @@ from tqdm import tqdm
 from ..body.joints import TRUSTED
 from ..body.level import OPTICAL_UP
 from ..bridge.bridge import Bridge
-from ..common.storage import FileError, PathLike
+from ..common.storage import FileError, Format, PathLike
+from ..depth.frame import DepthFrame
 from ..drivers import azure
 from ..drivers.capture import Capture, Frame, frames_of
 from .captures import camera_of, captures_of, clips_by_id, into_view, opening, warning_once
@@ -76,6 +78,16 @@ def read_clips(path: PathLike, reading: Reading = AS_IT_IS) -> list[Clip]:
 def read_frames(path: PathLike, reading: Reading = AS_IT_IS) -> Iterator[Frame]:
     """The arguments of `Pipeline.update`, just as `replay` would give the file to the nodes."""
     return stream_frames(replay_source(Path(path), reading)())
+
+
+def read_stills(path: Path) -> Iterator[DepthFrame]:
+    """Every tenth depth image of a bag, or all of an .npz with `depth` and `camera_matrix`."""
+    if path.suffix.lower() != ".npz":
+        yield from islice((own.depth for own in read_captures(path) if own.depth), 0, None, 10)
+        return
+    with Format("clip", version=1, tag_optional=True).reading(path) as arrays:
+        for millimetres in arrays["depth"]:
+            yield DepthFrame(millimetres * np.float32(0.001), arrays["camera_matrix"])
 
 
 def stream_frames(captures: Iterable[Capture]) -> Iterator[Frame]:

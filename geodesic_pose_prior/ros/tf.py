@@ -13,7 +13,8 @@ from rclpy.serialization import deserialize_message
 from rclpy.time import Time
 
 from ..body.joints import MAX_COORDINATE_M
-from ..tracking.frames import FrameResolver, Placement
+from ..body.placement import Placement
+from ..tracking.frames import FrameResolver
 from .topics import every
 
 MISSING = " and ".join(name for name in ("tf2_ros", "tf_transformations") if not find_spec(name))

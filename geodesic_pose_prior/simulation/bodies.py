@@ -1,4 +1,4 @@
-"""People of any pose and build: their joints, and the surface around those."""
+"""People of any build and clothing: the surface around their joints."""
 
 from dataclasses import dataclass
 
@@ -6,25 +6,8 @@ import numpy as np
 
 from ..body import bones
 from ..body import joints as j
-from ..body.joints import LIMBS, mirrored
 from ..common.arrays import Array, crossed, unit
 from .rendering import balls, blocks, rods, tagged
-
-_TYPES_OF_BONE = np.array([0, 1, 2, 3, 4, 5, 4, 5, 6, 7, 6, 7])
-
-# A left upper arm and forearm, with x ahead, y outwards and z up.
-_DELIBERATE_ARMS = np.array([
-    ((0.25, 0.5, 0.85), (0.15, 0.05, 1)),  # Raised.
-    ((0.3, 0.9, -0.2), (0.15, 0.1, 1)),  # Raised from the elbow.
-    ((0.03, 1, 0), (0.1, 1, 0.03)),  # Out.
-    ((1, 0.2, -0.1), (1, 0, 0.1)),  # Ahead.
-    ((0.45, 0, -0.9), (0.25, -1, 0.2)),  # Crossed.
-    ((-0.2, 0.7, -0.7), (0.3, -0.6, -0.7)),  # On the hip.
-    ((0.35, 0.1, -1), (0.5, -0.55, 0.7)),  # Before the chest.
-    ((0.8, 0.25, -0.35), (0.15, -0.35, 1)),  # Before the face.
-    ((0.3, 0.85, 0.5), (0, -0.7, 0.7)),  # Over the head.
-    ((0.3, 0.15, -1), (1, -0.3, 0)),  # At a desk.
-])  # fmt: skip
 
 # The trunk's sections, from the pelvis up: place along the spine, and half depth, width, height.
 _SECTIONS_M = np.array([
@@ -34,70 +17,6 @@ _SECTIONS_M = np.array([
 # Radii at each limb's three joints.
 _LIMB_RADII_M = np.array([(0.054, 0.042, 0.029)] * 2 + [(0.088, 0.058, 0.04)] * 2)
 _LEG_M = bones.ADULT_BONES_M[bones.LEG_BONES[0]].sum()
-
-
-def rarities(directions: Array) -> Array:
-    """Odds for poses (T, 12, 3): half go by how often a pose occurs, and half favour rare ones."""
-    ends = bones.posed(directions)[:, LIMBS[:, 2]].reshape(len(directions), -1)
-    _, cell, counts = np.unique(
-        np.rint(ends / 0.3), axis=0, return_inverse=True, return_counts=True
-    )
-    upright = np.where(directions[:, 0, 2] > 0.6, 1, 0.25)
-    rare = upright * counts[cell.ravel()] ** -0.7
-    return (rare / rare.sum() + upright / upright.sum()) / 2
-
-
-class Poses:
-    """`directions` (T, 12, 3) are real poses without their heading."""
-
-    def __init__(self, directions: Array) -> None:
-        self._directions, self._edges = directions, np.cumsum(rarities(directions))
-
-    def draw(self, rng: np.random.Generator) -> tuple[Array, bool]:
-        """Joints that face along x, with the pelvis at the origin, and whether they need a seat."""
-        pose, is_seated = self._real(rng), rng.random() < 0.22
-        if is_seated:
-            pose = _seated(pose, rng)
-        if pose[0, 2] > 0.8:
-            alike = _made_up_arm(rng) if rng.random() < 0.12 else None
-            for arm, side in zip(bones.ARM_BONES, ((1, 1, 1), (1, -1, 1)), strict=True):
-                chance = rng.random()
-                if alike is not None:
-                    pose[arm] = alike * side
-                elif chance < 0.2:
-                    pose[arm] = _made_up_arm(rng) * side
-                elif chance < 0.33 and (other := self._real(rng))[0, 2] > 0.9:
-                    pose[arm] = other[arm]
-                elif is_seated and chance < 0.7:
-                    pose[arm] = (_DELIBERATE_ARMS[-1] + rng.normal(0, 0.2, (2, 3))) * side
-        size = rng.uniform(0.65, 0.9) if rng.random() < 0.06 else rng.normal(1, 0.055)
-        lengths = size * bones.ADULT_BONES_M * rng.normal(1, 0.045, 8)[_TYPES_OF_BONE]
-        joints = bones.posed(unit(pose + rng.normal(0, 0.035, pose.shape)), lengths)
-        return mirrored(joints) if rng.random() < 0.5 else joints, is_seated
-
-    def _real(self, rng: np.random.Generator) -> Array:
-        return self._directions[np.searchsorted(self._edges[:-1], rng.random())].copy()
-
-
-def _made_up_arm(rng: np.random.Generator) -> Array:
-    if rng.random() < 0.6:
-        return rng.choice(_DELIBERATE_ARMS) + rng.normal(0, rng.uniform(0.05, 0.25), (2, 3))
-    upper = unit(rng.normal((0.5, 0.6, 0), 0.6))
-    upper[1] = max(upper[1], -0.5 * max(upper[0], 0))  # Not through the chest.
-    return np.array([upper, upper * rng.uniform(0, 1.5) + rng.normal((0.5, -0.2, 0.4), 0.5)])
-
-
-def _seated(pose: Array, rng: np.random.Generator) -> Array:
-    lean = rng.normal(0.03, 0.22)
-    pose[:4] = (lean, 0, 1), (lean + rng.uniform(0, 0.4), 0, 1), (0, 1, 0), (0, 1, 0)
-    pose[:4] = unit(pose[:4] + rng.normal(0, 0.06, (4, 3)))
-    slope, reach = rng.normal(-0.15, 0.15), rng.normal(0.1, 0.4)
-    for leg, side in zip(bones.LEG_BONES, (1, -1), strict=True):
-        pose[leg] = (
-            (1, side * rng.normal(0.15, 0.15), slope),
-            (reach + rng.normal(0, 0.2), rng.normal(0, 0.15), -1),
-        )
-    return pose
 
 
 @dataclass(frozen=True)
@@ -120,21 +39,23 @@ class Build:
     hand: float = 0.16
     skirt: float = 0.0
     backpack: float = 0.0
+    coat: float = 0.0
 
     @classmethod
     def random(cls, rng: np.random.Generator) -> "Build":
         def sometimes(chance: float, low: float, high: float) -> float:
             return rng.uniform(low, high) if rng.random() < chance else 0.0
 
-        top = rng.uniform(0, 0.015) + sometimes(0.3, 0.005, 0.03)
+        coat = sometimes(0.25, 0.05, 0.45)
+        top = rng.uniform(0, 0.015) + sometimes(0.9 if coat else 0.3, 0.005, 0.035)
         return cls(
             girth=rng.triangular(0.8, 1.0, 1.35), hips=rng.uniform(0.92, 1.12),
             belly=sometimes(0.3, 0, 0.06), bust=sometimes(0.4, 0.01, 0.05), top=top,
             sleeves=top * rng.uniform(0.3, 1), trousers=rng.uniform(0, 0.025),
             shoulder_rise=rng.uniform(0, 0.045), stoop=rng.normal(0, 0.015),
-            head=rng.uniform(0.92, 1.15), gaze=rng.normal(0, 0.4), hair=sometimes(0.3, 0.03, 0.16),
+            head=rng.uniform(0.92, 1.15), gaze=rng.normal(0, 0.4), hair=sometimes(0.35, 0.03, 0.28),
             dark_hair=rng.random() < 0.25, hand=rng.uniform(0.1, 0.19),
-            skirt=sometimes(0.12, 0.15, 0.6), backpack=sometimes(0.06, 0.06, 0.11),
+            skirt=sometimes(0.12, 0.15, 0.6), backpack=sometimes(0.06, 0.06, 0.11), coat=coat,
         )  # fmt: skip
 
 
@@ -174,6 +95,11 @@ def _trunk(joints: Array, pelvis: Array, frames: Array, build: Build, size: floa
     if build.backpack:
         place = centres[3] - size * np.array([radii[3, 0] + build.backpack, 0, 0.06]) @ chest
         solids.append(blocks(place, size * np.array([build.backpack, 0.14, 0.2]), chest))
+    if build.coat:  # It hangs straight from the chest.
+        hem = pelvis - size * build.coat * frames[0, 2]
+        coat = rods(centres[3], hem, 1, 1.15)
+        coat[0, 1:3] = size * 1.1 * radii[3, :2, None] * frames[2, :2]
+        solids.append(coat)
     knees = joints[[j.LEFT_KNEE, j.RIGHT_KNEE]].mean(axis=0) - pelvis
     if build.skirt and knees @ frames[0, 2] < -0.3 * size:
         hem = pelvis + unit(knees) * build.skirt * size
@@ -230,3 +156,14 @@ def _frames(left: Array, up: Array) -> Array:
     up = unit(up + 1e-6)
     ahead = unit(crossed(left, up) + 1e-6)
     return np.stack(np.broadcast_arrays(ahead, crossed(up, ahead), up), axis=-2)
+
+
+def folds(joints: Array, rng: np.random.Generator) -> Array:
+    """Lumps along the trunk and the limbs, as of loose cloth, a hood or a scarf."""
+    links = j.LINKS[rng.integers(len(j.LINKS), size=(count := rng.integers(1, 14)))]
+    starts, ends = joints[links.T]
+    scale = np.linalg.norm(joints[j.NECK] - joints[j.TORSO]) / 0.225
+    places = starts + rng.uniform(0, 0.8, (count, 1)) * (ends - starts)
+    places += scale * rng.normal(0, 0.02, (count, 3))
+    radii = scale * rng.uniform((0.03, 0.04, 0.06), (0.07, 0.09, 0.16), (count, 3))
+    return balls(places, radii, _frames(rng.normal(size=(count, 3)), ends - starts))

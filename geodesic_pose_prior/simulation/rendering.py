@@ -20,7 +20,7 @@ THING = 1  # The tag of whatever is not a person.
 _ASKEW = np.array([0.31, 0.59, 0.75])  # No rod runs this way.
 
 _CUBE_CORNERS = np.array(list(np.ndindex(2, 2, 2))) * 2.0 - 1
-_NOTHING_M = 100.0  # Metres.
+NOTHING_M = 100.0  # The depth of a pixel that shows nothing.
 
 
 def balls(centres: ArrayLike, radii: ArrayLike, frames: ArrayLike | None = None) -> Array:
@@ -70,12 +70,12 @@ class Canvas:
     """What one camera sees of solids in its optical frame."""
 
     def __init__(self, camera: Camera, shape: tuple[int, int]) -> None:
-        self._camera, self._rays = camera, camera.rays(*shape)
+        self._camera, self.rays = camera, camera.rays(*shape)
 
     def drawn(self, solids: Array, behind: Array | None = None) -> tuple[Array, Array]:
         """The depth, in front of any that is given, and each pixel's tag."""
-        size = self._rays.shape[1::-1]
-        depth = np.full(size[::-1], _NOTHING_M, np.float32) if behind is None else behind.copy()
+        size = self.rays.shape[1::-1]
+        depth = np.full(size[::-1], NOTHING_M, np.float32) if behind is None else behind.copy()
         tags = np.zeros(depth.shape, np.int8)
         widths = 1 + np.abs(solids[:, ABOUT, _TAPER, None, None]) * (1, 1, 0)
         corners = solids[:, :1] + (_CUBE_CORNERS * widths) @ solids[:, 1:ABOUT]
@@ -86,7 +86,7 @@ class Canvas:
         _draw(
             depth,
             tags,
-            self._rays,
+            self.rays,
             solids,
             np.linalg.inv(solids[:, 1:ABOUT]),
             np.hstack([lows, highs]),
@@ -149,5 +149,21 @@ def _roots(a: float, half_b: float, c: float) -> tuple[float, float]:
     """Of a t^2 + b t + c; an empty interval if there are none."""
     room = half_b * half_b - a * c
     if room < 0:
-        return _NOTHING_M, -_NOTHING_M
+        return NOTHING_M, -NOTHING_M
     return (-half_b - math.sqrt(room)) / a, (-half_b + math.sqrt(room)) / a
+
+
+@kernel
+def splatted(points: Array, size_m: float, matrix: Array, height: int, width: int) -> Array:
+    """The depth image of points in the optical frame, each a square of `size_m` a side."""
+    depth = np.full((height, width), NOTHING_M, np.float32)
+    for index in range(len(points)):
+        x, y, z = points[index, 0], points[index, 1], points[index, 2]
+        if z < 0.2:
+            continue
+        column, row = matrix[0, 2] + matrix[0, 0] * x / z, matrix[1, 2] + matrix[1, 1] * y / z
+        half = max(size_m * matrix[0, 0] / z / 2, 0.5)
+        for r in range(max(math.ceil(row - half), 0), min(math.ceil(row + half), height)):
+            for c in range(max(math.ceil(column - half), 0), min(math.ceil(column + half), width)):
+                depth[r, c] = min(depth[r, c], z)
+    return depth

@@ -1,13 +1,14 @@
 """The frame that people are tracked in, and where each camera is in it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from ..body.joints import Skeleton
+from ..body.capsules import Link, links_in, placed
 from ..body.level import OPTICAL_UP, Z_UP, level_rotation
+from ..body.placement import IN_PLACE, Placement
 from ..common.arrays import Array
 from ..common.settings import Settings, setting
 
@@ -24,25 +25,16 @@ class FrameSettings(Settings):
         OPTICAL_UP, "Roughly against gravity, in the input's frame, for when TF does not say."
     )
 
+    robot_capsules: str = setting(
+        "", "The robot's own body: two TF frames and a radius in metres, between commas."
+    )
+
     def __post_init__(self) -> None:
         super().__post_init__()
         level_rotation(self.up)
+        links_in(self.robot_capsules)
 
 
-class Placement(NamedTuple):
-    """A camera's axes, as columns, and its position."""
-
-    rotation: Array
-    position: Array
-
-    def moved(self, body: Skeleton) -> Skeleton:
-        if self is IN_PLACE:
-            return body
-        joints = body.joints @ self.rotation.T + self.position
-        return Skeleton(body.id, joints, body.confidence, body.evidence, body.is_static)
-
-
-IN_PLACE = Placement(np.eye(3), np.zeros(3))
 # From a target frame, a source frame, and a message's stamp or None for the latest.
 Lookup = Callable[[str, str, Any], Placement | None]
 
@@ -79,6 +71,23 @@ class FrameResolver:
         """A level fixed frame's z = 0, as a plane, if a camera could be that high above a floor."""
         is_plausible = _CAMERA_HEIGHTS_M[0] < camera[2] < _CAMERA_HEIGHTS_M[1]
         return np.array([*Z_UP, 0]) if self._is_level and is_plausible else None
+
+    def capsules_in(self, header: Any, links: Sequence[Link]) -> Array:
+        """At the header's time, or else the latest. A frame that TF lacks is a `ValueError`."""
+
+        def origin_of(frame: str) -> Array:
+            if frame == (target := header.frame_id.lstrip("/")):
+                return np.zeros(3)
+            if found := self._from_tf(target, frame, header.stamp) or self._from_tf(target, frame):
+                return found.position
+            raise ValueError(f"no transform from {frame} to {target}; correct robot_capsules")
+
+        return placed(links, origin_of)
+
+    def camera_at(self, header: Any) -> Placement | None:
+        """In the fixed frame or odom, without waiting: at the header's time, or else the latest."""
+        frames = self._wanted or ODOM, header.frame_id.lstrip("/")
+        return self._from_tf(*frames, header.stamp) or self._from_tf(*frames)
 
     def missed_odom(self) -> bool:
         """Whether odom has appeared too late to be chosen."""

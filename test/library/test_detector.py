@@ -1,44 +1,36 @@
-from types import SimpleNamespace
+import os
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from people import distances, posing
+from rooms import SMALL, at, room
 from scipy.spatial.transform import Rotation
 
-from geodesic_pose_prior import DepthFrame, Detector, DetectorSettings, DetectorStream
+from geodesic_pose_prior import DepthFrame, Detector, DetectorSettings
+from geodesic_pose_prior.body import bones
 from geodesic_pose_prior.body import joints as j
 from geodesic_pose_prior.common.storage import FileError
 from geodesic_pose_prior.depth.camera import Camera, pinhole
 from geodesic_pose_prior.depth.planes import planes_of
 from geodesic_pose_prior.depth.view import view_of
-from geodesic_pose_prior.detection.crop import cut_out
-from geodesic_pose_prior.detection.model import DetectorModel
-from geodesic_pose_prior.detection.parse import Terms, best_parse
-from geodesic_pose_prior.detection.proposals import SLOTS
-from geodesic_pose_prior.detection.segments import segment_ends
+from geodesic_pose_prior.detection.forests.crop import cut_out
+from geodesic_pose_prior.detection.forests.model import ForestModel
+from geodesic_pose_prior.detection.forests.parse import Terms, best_parse
+from geodesic_pose_prior.detection.forests.proposals import SLOTS
+from geodesic_pose_prior.detection.forests.segments import segment_ends
+from geodesic_pose_prior.detection.network import inputs
+from geodesic_pose_prior.detection.network.model import NetworkModel
 from geodesic_pose_prior.simulation.bodies import flesh
 from geodesic_pose_prior.simulation.kinect import CAMERA, SHAPE
 from geodesic_pose_prior.simulation.rendering import Canvas
-from geodesic_pose_prior.simulation.scene import Actor, Cue, Renderer, Scene
+from geodesic_pose_prior.simulation.scene import Renderer, Scene
 
-MODEL = DetectorModel.load()
-DETECTOR = Detector(model=MODEL)
-SMALL = Camera(pinhole(280, 280, 160, 120)), (240, 320)
-
-
-def room(*features, lens=SMALL, height=1.1, pitch=0.0):
-    """An image of a person for each cue, and their joints."""
-    scene = Scene((), camera_height=height, camera_pitch=np.radians(pitch))
-    renderer = Renderer(scene, *lens)
-    people = [scene.to_optical(Actor((cue, Cue(1, 0, 0))).joints(0)) for cue in features]
-    metres = renderer.empty_room
-    for joints in people:
-        metres = renderer.with_body(metres, joints)
-    return DepthFrame(metres, lens[0].matrix, lens[0].distortion), people
-
-
-def at(x, y=0.4, pose="standing", heading=np.pi):
-    return Cue(0, x, y, heading, pose)
+MODEL = ForestModel.load()
+DETECTOR = Detector()
+EITHER = pytest.mark.parametrize(
+    "detector", [DETECTOR, Detector(model=MODEL)], ids=["net", "forest"]
+)
 
 
 def assert_found(skeletons, people, within=0.15):
@@ -55,18 +47,20 @@ RAISED = room(at(3, pose="right_hand_raised"))
     [SMALL, (CAMERA, SHAPE), (Camera(pinhole(640, 640, 640, 360)), (720, 1280))],
     ids=["320x240", "distorted", "1280x720"],
 )
-def test_any_camera_finds_everybody_and_not_the_desk(lens):
+@EITHER
+def test_any_camera_finds_everybody_and_not_the_desk(lens, detector):
     frame, people = room(at(3.6, 1.3, "left_hand_raised"), at(3, 0.2), lens=lens)
-    assert_found(DETECTOR.detect(frame), people)
+    assert_found(detector.detect(frame), people)
 
 
 @pytest.mark.parametrize(("height", "pitch", "x"), [(0.5, 0, 4.0), (2.5, 35, 2.6), (1.6, 15, 3.4)])
-def test_any_mounting_finds_the_floor_and_the_person(height, pitch, x):
+@EITHER
+def test_any_mounting_finds_the_floor_and_the_person(height, pitch, x, detector):
     frame, people = room(at(x), height=height, pitch=pitch)
     planes = planes_of(view_of(frame), np.array([0.0, -1, 0]))
     floor = 0, -np.cos(np.radians(pitch)), -np.sin(np.radians(pitch)), height
     np.testing.assert_allclose(planes.equations[0], floor, atol=0.03)
-    assert_found(DETECTOR.detect(frame), people)
+    assert_found(detector.detect(frame), people)
 
 
 def test_a_removed_background_has_no_floor_and_still_a_person():
@@ -78,13 +72,14 @@ def test_a_removed_background_has_no_floor_and_still_a_person():
 
 
 @pytest.mark.parametrize("quarters", [1, 2, 3])
-def test_a_camera_on_its_side_sees_the_same_when_told_where_up_is(quarters):
+@pytest.mark.parametrize("model", [None, MODEL], ids=["net", "forest"])
+def test_a_camera_on_its_side_sees_the_same_when_told_where_up_is(quarters, model):
     frame, people = room(
         at(3, pose="right_hand_raised"), lens=(Camera(pinhole(280, 280, 160, 160)), (321, 321))
     )
     turn = Rotation.from_euler("z", -90 * quarters, degrees=True)
     turned = DepthFrame(np.rot90(frame.metres, quarters), frame.camera_matrix)
-    assert_found(Detector(turn.apply((0, -1, 0)), MODEL).detect(turned), [turn.apply(people[0])])
+    assert_found(Detector(turn.apply((0, -1, 0)), model).detect(turned), [turn.apply(people[0])])
 
 
 def test_legs_behind_a_desk_are_placed_and_doubted():
@@ -135,7 +130,8 @@ def test_no_body_scores_better_than_the_parse():
 
 @pytest.mark.parametrize("shape", [(1, 1), (2, 700), (480, 640)])
 @pytest.mark.parametrize("kind", ["zero", "nan", "infinite", "noise", "fine noise", "wall"])
-def test_an_image_of_nothing_has_no_people(kind, shape):
+@EITHER
+def test_an_image_of_nothing_has_no_people(kind, shape, detector):
     rng = np.random.default_rng(0)
     metres = {
         "zero": np.zeros(shape),
@@ -145,26 +141,7 @@ def test_an_image_of_nothing_has_no_people(kind, shape):
         "fine noise": rng.normal(3, 0.08, shape),
         "wall": np.full(shape, 1.0),
     }[kind]
-    assert DETECTOR.detect(DepthFrame(metres, pinhole(525, 525, 320, 240))) == []
-
-
-def test_a_stream_keeps_ids_through_a_gap_and_not_through_a_long_one():
-    stream, ids = DetectorStream(DETECTOR), []
-    for stamp, shift in ((0, 0), (0.1, 0.1), (0.2, None), (0.3, 0.2), (5, 0.2)):
-        features = [] if shift is None else [at(3.8, 1.2 - shift), at(3 + shift, 0.1)]
-        found = stream.update(stamp, room(*features)[0])
-        ids.append([s.id for s in sorted(found, key=lambda s: s.joints[j.TORSO, 0])])
-    assert ids[0] == ids[1] == ids[3]
-    assert (ids[2], sorted(ids[4])) == ([], [3, 4])
-
-
-def test_a_stream_keeps_the_sides_of_somebody_who_turns_away():
-    stream, errors = DetectorStream(DETECTOR), []
-    for frame, heading in enumerate(np.linspace(np.pi, 0, 25)):
-        depth, [joints] = room(at(3, pose="right_hand_raised", heading=heading))
-        [skeleton] = stream.update(frame / 15, depth)
-        errors.append(distances(skeleton.joints, joints)[j.RIGHT_WRIST])
-    assert max(errors[:8] + errors[-8:]) < 0.2
+    assert detector.detect(DepthFrame(metres, pinhole(525, 525, 320, 240))) == []
 
 
 def test_a_model_whose_tree_would_loop_is_refused(tmp_path):
@@ -183,10 +160,62 @@ def test_bad_settings_name_the_choices():
         DetectorSettings(part_scores="net")
 
 
-def test_a_stream_bridges_a_dip_in_certainty_and_drops_a_lasting_doubt():
-    [body] = [own for own in DETECTOR.bodies(RAISED[0]) if own.person > 0]
-    odds = iter([4, -1, 4, *[-1] * 20])
-    scripted = SimpleNamespace(least_odds=0, bodies=lambda *_: [body._replace(person=next(odds))])
-    stream = DetectorStream(scripted)
-    counts = [len(stream.update(frame / 10, RAISED[0])) for frame in range(23)]
-    assert (counts[:3], counts[-5:]) == ([1] * 3, [0] * 5)
+def test_a_forests_stage_selects_the_forest_and_is_refused_with_the_network():
+    def joints(**settings):
+        return Detector(settings=DetectorSettings(**settings)).detect(RAISED[0])[0].joints
+
+    [forest] = Detector(model=MODEL, settings=DetectorSettings(part_scores="svm")).detect(RAISED[0])
+    np.testing.assert_array_equal(joints(part_scores="svm"), forest.joints)
+    assert not np.allclose(joints(), joints(method="forest"))
+    with pytest.raises(ValueError, match="need method forest"):
+        joints(method="network", part_scores="svm")
+
+
+def test_somebody_lying_on_the_floor_is_found():
+    scene = Scene((), camera_pitch=0.35, furniture=())
+    along = (
+        bones.posed(bones.AT_EASE)
+        @ Rotation.from_euler("yz", (-90, 70), degrees=True).as_matrix().T
+    )
+    joints = scene.to_optical(np.add(along, (2.8, 0, 0.11)))
+    renderer = Renderer(scene, *SMALL)
+    frame = DepthFrame(renderer.with_body(renderer.empty_room, joints), SMALL[0].matrix)
+    [found] = DETECTOR.detect(frame)
+    assert distances(found.joints, joints)[:3].max() < 0.2
+
+
+def test_somebody_close_is_found():
+    frame, [joints] = room(at(0.7, 0), height=1.4)
+    [found] = DETECTOR.detect(frame)
+    assert distances(found.joints, joints)[:3].max() < 0.15
+
+
+@pytest.mark.parametrize(("heading", "side"), [(np.pi / 2, "left"), (-np.pi / 2, "right")])
+def test_the_nearer_hand_of_somebody_in_profile_is_seen_raised(heading, side):
+    frame, [joints] = room(at(3.2, pose=f"{side}_hand_raised", heading=heading))
+    [found], wrist = DETECTOR.detect(frame), j.JOINTS.index(f"{side}_wrist")
+    assert distances(found.joints, joints)[wrist] < 0.15
+    assert found.confidence[wrist] > j.TRUSTED
+
+
+def test_a_limb_that_the_prior_holds_impossible_is_not_trusted():
+    strict = replace(NetworkModel.load(), least_likely=np.array([np.inf, *[-np.inf] * 3]))
+    [found] = Detector(model=strict).detect(RAISED[0])
+    assert np.flatnonzero(found.confidence < j.TRUSTED).tolist() == [j.LEFT_ELBOW, j.LEFT_WRIST]
+
+
+def test_a_damaged_network_is_refused_by_name(tmp_path):
+    replace(NetworkModel.load(), poser=b"no graph").save(tmp_path / "bad.npz")
+    with pytest.raises(FileError, match=r"bad\.npz: its networks cannot be run"):
+        Detector(model=tmp_path / "bad.npz")
+
+
+def test_the_runtime_reports_to_nobody():
+    assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
+
+
+def test_a_crop_gives_back_the_points_that_it_encoded():
+    [joints] = RAISED[1]
+    crop = inputs.PoserCrop(joints[j.TORSO], np.array([0.1, -1, 0]))
+    np.testing.assert_allclose(crop.decoded(crop.encoded(joints)), joints, atol=1e-5)
+    np.testing.assert_allclose(crop.encoded(joints)[j.TORSO], 0, atol=1e-5)

@@ -7,8 +7,8 @@ from typer.testing import CliRunner
 from geodesic_pose_prior import Clip, Detector
 from geodesic_pose_prior.cli import app
 from geodesic_pose_prior.simulation.kinect import still_image
-from geodesic_pose_prior.training import trainer as training
-from geodesic_pose_prior.training.scorers import rvm
+from geodesic_pose_prior.training.forests import trainer as training
+from geodesic_pose_prior.training.forests.scorers import rvm
 
 STILL = still_image()
 INTRINSICS = "--intrinsics", *STILL.camera_matrix[[0, 1, 0, 1], [0, 1, 2, 2]]
@@ -80,3 +80,23 @@ def test_training_takes_up_where_it_failed_and_its_model_finds_somebody(tmp_path
     [mine, *_] = Detector(model=tmp_path / "mine.npz").bodies(STILL)
     [shipped] = Detector().detect(STILL)
     assert np.median(distances(mine.joints, shipped.joints)) < 0.15
+
+
+def test_network_training_takes_up_where_it_was_stopped(tmp_path, monkeypatch):
+    pytest.importorskip("torch")
+    from geodesic_pose_prior.training.network import trainer
+
+    joints = np.concatenate([raising(), walking()])
+    Clip(np.arange(len(joints)) / 30, joints, (0, -1, 0)).save(tmp_path / "clip.npz")
+    np.savez(tmp_path / "room.npz", depth=[MILLIMETRES], camera_matrix=STILL.camera_matrix)
+    command = ["train-detector", tmp_path / "clip.npz", "-o", tmp_path / "mine.npz", "--network"]
+    command += ["--empty-rooms", tmp_path / "room.npz", "--effort", 0.008]
+    with monkeypatch.context() as patch:
+        patch.setattr(trainer, "exported", lambda *_: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            run(*command)
+    monkeypatch.setattr(trainer.Learner, "learn", lambda *_: 1 / 0)
+    assert "Resuming" in run(*command)
+    [shipped] = Detector().detect(STILL)
+    [mine, *_] = Detector(model=tmp_path / "mine.npz").bodies(STILL, shipped.joints[[2]])
+    assert distances(mine.joints, shipped.joints)[:3].max() < 0.25

@@ -7,9 +7,10 @@ from benchmarks.robot.cameras import hidden_limb_errors
 from geodesic_pose_prior import Evidence, KeyPoses, Skeleton, Tracker
 from geodesic_pose_prior.body import joints as j
 from geodesic_pose_prior.body.level import OPTICAL_UP, Vertical, level_rotation
+from geodesic_pose_prior.body.placement import Placement
 from geodesic_pose_prior.drivers.images import stamp_seconds
 from geodesic_pose_prior.ros.topics import header_at
-from geodesic_pose_prior.tracking.frames import FrameResolver, Placement
+from geodesic_pose_prior.tracking.frames import FrameResolver
 from geodesic_pose_prior.tracking.fusion import Fusion, fused
 
 LEVEL = level_rotation(OPTICAL_UP)

@@ -41,6 +41,7 @@ def test_colcon_installs_programs_launch_files_and_models(prefix):
         "models/pose_prior.npz",
         "models/key_poses.npz",
         "models/detector.npz",
+        "models/network.npz",
         "ros/large_images.xml",
         "ros/nodes.xml",
         "evaluation/report.html",

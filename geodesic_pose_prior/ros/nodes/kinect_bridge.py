@@ -9,7 +9,9 @@ from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
+from ...body.capsules import NO_CAPSULES, links_in
 from ...body.joints import Evidence, Skeleton, as_joints
+from ...body.placement import IN_PLACE
 from ...bridge.bridge import Bridge, warm_up
 from ...depth.frame import DepthFrame
 from ...drivers.images import stamp_seconds
@@ -33,6 +35,7 @@ class KinectBridge(Node):
         detects, self._frame = settings.source == "depth", ""
         self._bridge = Bridge(settings.up, self._detector(settings) if detects else None, settings)
         self._frames = tf.Frames(self, settings.fixed_frame) if detects else None
+        self._links = links_in(settings.robot_capsules)
         self._skeletons = Output(self, PointCloud2, "skeletons")
         self._faults = FaultOutput(self, "skeletons")
         self._has_one_publisher = settings.source != "tf"
@@ -56,6 +59,8 @@ class KinectBridge(Node):
         if header.frame_id != self._frame:
             self._frame = header.frame_id
             self._check()
+        if self._frames:
+            self._place(self._frames, header)
         skeletons, floor, fault, warning = self._bridge.update(
             stamp_seconds(header), reported, depth
         )
@@ -85,6 +90,15 @@ class KinectBridge(Node):
         detector = Detector(settings.up, settings.detector, declare(self, DetectorSettings))
         warm_up(detector)
         return detector
+
+    def _place(self, frames: tf.Frames, header: Header) -> None:
+        self._bridge.camera = frames.camera_at(header) or IN_PLACE
+        try:
+            self._bridge.robot = frames.capsules_in(header, self._links)
+        except ValueError as error:
+            # Where the robot was, somebody may now be.
+            self._bridge.robot = NO_CAPSULES
+            self._diagnostics.report("capsules", f"the robot may be taken for a person: {error}")
 
     def _check(self) -> None:
         if self._frames:

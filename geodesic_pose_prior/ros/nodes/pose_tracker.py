@@ -15,10 +15,11 @@ from std_srvs.srv import Trigger
 
 from ...body.joints import Skeleton
 from ...body.person import HORIZON_S, Person
+from ...body.placement import IN_PLACE
 from ...common.arrays import Array
 from ...common.settings import setting
 from ...drivers.images import stamp_seconds
-from ...tracking.frames import IN_PLACE, FrameSettings
+from ...tracking.frames import FrameSettings
 from ...tracking.prior.pose_prior import PosePrior
 from ...tracking.settings import TrackerSettings
 from ...tracking.tracker import Tracker, warm_up

@@ -11,10 +11,11 @@ from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Header
 
 from ...body.joints import Skeleton
+from ...body.placement import Placement
 from ...common.arrays import Array
 from ...common.clock import is_jump
 from ...drivers.images import stamp_seconds
-from ...tracking.frames import ODOM, Placement
+from ...tracking.frames import ODOM
 from ...tracking.fusion import MAX_CAMERAS, Fusion
 from .. import tf
 from ..messages.clouds import decode_skeletons

@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..body import joints as j
-from ..body.level import OPTICAL_UP
-from ..common.arrays import Array, crossed
-from ..depth.frame import DepthFrame
-from ..depth.view import NO_READING, View, view_of
-from ..detection.candidates import NO_HINTS, Foreground, find_torsos, foreground_of
-from ..detection.crop import coarse_pixels, cut_out, fine_pixels
-from ..detection.forest import Forest, described
-from ..simulation.rooms import Shot
+from ...body import joints as j
+from ...body.level import OPTICAL_UP
+from ...common.arrays import Array, crossed
+from ...depth.view import NO_READING, View
+from ...detection.forests.candidates import NO_HINTS, Foreground, find_torsos, foreground_of
+from ...detection.forests.crop import coarse_pixels, cut_out, fine_pixels
+from ...detection.forests.forest import Forest, described
+from ...simulation.rooms import Shot
+from ..corpus import owners_in
 
 _BACKGROUND = 0
 MIN_VISIBLE_M2 = 0.12  # That must show of somebody who is to be found.
@@ -64,9 +64,7 @@ def truth_of(shot: Shot, foreground: Foreground) -> Truth:
     people, view = shot.people, foreground.view
     ahead = crossed(j.leftward(people), people[:, j.NECK] - people[:, j.TORSO])
     away = (ahead * people[:, j.TORSO]).sum(axis=1) > 0
-    # The owners pass through the same resampling as the depth, as if they were metres.
-    owners = view_of(DepthFrame(shot.owners + 2.0, shot.frame.camera_matrix)).depth // 1000 - 2
-    owners[(owners >= len(people)) | (view.depth >= NO_READING)] = -1
+    owners = owners_in(view, shot)
     areas = (
         np.bincount(owners[owners >= 0], minlength=len(people))
         * (people[:, j.TORSO, 2] / view.focal) ** 2

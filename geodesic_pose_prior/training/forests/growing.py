@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import xlogy
 
-from ..common.arrays import Array
-from ..common.jit import kernel
-from ..detection.forest import (
+from ...common.arrays import Array
+from ...common.jit import kernel
+from ...detection.forests.forest import (
     AWAY,
     BODY,
     FULL_SHARE,
@@ -21,7 +21,7 @@ from ..detection.forest import (
     responses,
     spot,
 )
-from ..detection.voting import DENSITY, WEIGHT, modes
+from ...detection.voting import DENSITY, WEIGHT, modes
 from .examples import N_LABELS
 
 _MAX_DEPTH = 26

@@ -7,9 +7,9 @@ import math
 
 import numpy as np
 
-from ..common.arrays import Array
-from ..common.jit import kernel
-from ..depth.view import View, point_at
+from ...common.arrays import Array
+from ...common.jit import kernel
+from ...depth.view import View, point_at
 from .crop import PIXEL_M
 
 _EDGE_MM = 70

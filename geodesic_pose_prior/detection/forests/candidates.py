@@ -5,22 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..body.level import level_rotation
-from ..common.arrays import Array
-from ..common.jit import kernel
-from ..depth.frame import DepthFrame
-from ..depth.planes import planes_of, thickness
-from ..depth.view import NO_READING, View, point_at, roll_of, rolled, view_of
+from ...body.level import level_rotation
+from ...common.arrays import Array
+from ...common.jit import kernel
+from ...depth.frame import DepthFrame
+from ...depth.planes import planes_of, thickness
+from ...depth.view import NO_READING, View, point_at, roll_of, rolled, view_of
+from ..body import MAX_CANDIDATES, NO_HINTS
+from ..voting import DENSITY, modes, shifted
 from .crop import Crop, cut_out
-from .forest import Forest
+from .forest import Forest, gathered
 from .proposals import Proposals, propose
-from .voting import DENSITY, gathered, modes, shifted
-
-NO_HINTS = np.empty((0, 3))
 
 _AREA_AT_UNIT_DENSITY_PX = 190.0
 
-MAX_CANDIDATES = 8
 
 _TORSO_RADIUS_M, _TORSO_SEEDS = 0.22, 120
 _MIN_BODY_SHARE = 0.15

@@ -3,7 +3,7 @@
 import multiprocessing
 import os
 import signal
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,16 +13,16 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from ..common.storage import Format, nested, part
-from ..detection import crop
-from ..detection.model import PART_SCORES, DetectorModel, PoseLikelihood, Scorer
-from ..recordings.clip import Clip
-from ..simulation.rooms import SHOT_SHAPE
-from .corpus import Corpus, write_corpus
+from ...common.storage import Format, nested, part
+from ...detection.forests import crop
+from ...detection.forests.model import PART_SCORES, ForestModel, Scorer
+from ...detection.likelihood import PoseLikelihood
+from ...simulation.rooms import SHOT_SHAPE
+from ..corpus import Corpus, fit_prior
 from .examples import crop_examples, room_examples
-from .forests import ForestPlan, read_forest, write_shard, write_tree
 from .growing import Growth
-from .scorers import cases_of, fit_prior, fit_scorer
+from .scorers import cases_of, fit_scorer
+from .shards import ForestPlan, read_forest, write_shard, write_tree
 
 _TORSO_FOREST = ForestPlan(
     "torso", SHOT_SHAPE, joints=1, shards=16, images_each=1200, trees=4, pixels_each=300,
@@ -78,10 +78,8 @@ class Run:
         return replace(plan, shards=shards, images_each=images, trees=trees, growth=growth)
 
 
-def train(clips: Iterable[Clip], run: Run) -> DetectorModel:
-    """Steps whose files are in the run's folder are not done again."""
-    if not run.corpus.exists():
-        write_corpus(clips, run.corpus)
+def train(run: Run) -> ForestModel:
+    """The run's corpus must be there. Steps whose files are there too are not done again."""
     torsos, joints, folder = run.torso_forest, run.joint_forest, run.folder
     for plan in (torsos, joints):
         plan.images(folder)
@@ -105,7 +103,7 @@ def train(clips: Iterable[Clip], run: Run) -> DetectorModel:
             pool.shutdown(cancel_futures=True)
     with _STEP.reading(run.scorers) as arrays:
         scorers = {name: Scorer.from_arrays(part(name, arrays)) for name in PART_SCORES}
-    return DetectorModel(
+    return ForestModel(
         read_forest(torsos, folder), read_forest(joints, folder), _read_prior(run), scorers
     )
 

@@ -8,11 +8,11 @@ import math
 
 import numpy as np
 
-from ..body.joints import LINKS
-from ..common.arrays import Array
-from ..common.jit import kernel
-from ..common.linalg import distance, dot
-from ..depth.view import View, depth_towards
+from ...body.joints import LINKS
+from ...common.arrays import Array
+from ...common.jit import kernel
+from ...common.linalg import distance, dot
+from ...depth.view import View, depth_towards
 from .proposals import SLOTS, Proposals
 
 _CELLS_ALONG, _CELLS_ACROSS = 9, 8

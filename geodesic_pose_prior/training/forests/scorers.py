@@ -11,20 +11,16 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from sklearn.svm import LinearSVC
 
-from ..body import joints as j
-from ..body.bones import POSE_SPACE
-from ..body.level import random_tilts
-from ..common.arrays import Array
-from ..detection.assembly import assembled, links_of
-from ..detection.candidates import Candidate, candidates_in
-from ..detection.forest import Forest
-from ..detection.model import N_HIDDEN, PoseLikelihood, Scorer, poses_of
-from ..detection.parse import Terms, best_parse, terms_of, tree_features
-from ..detection.parts import N_PART_FEATURES, describe, refinement_features
-from ..mixture import Components
-from ..mixture.estimators import GeodesicMixture
-from ..simulation.bodies import Poses
-from ..simulation.rooms import Shot
+from ...body import joints as j
+from ...common.arrays import Array
+from ...detection.forests.assembly import assembled, links_of
+from ...detection.forests.candidates import Candidate, candidates_in
+from ...detection.forests.forest import Forest
+from ...detection.forests.model import N_HIDDEN, Scorer
+from ...detection.forests.parse import Terms, best_parse, terms_of, tree_features
+from ...detection.forests.parts import N_PART_FEATURES, describe, refinement_features
+from ...detection.likelihood import PoseLikelihood
+from ...simulation.rooms import Shot
 from .examples import MIN_VISIBLE_M2, looked_at
 
 _RIGHT_M = 0.15  # A joint's confidence is the chance that it is this near the truth.
@@ -32,7 +28,7 @@ _RIGHT_M = 0.15  # A joint's confidence is the chance that it is this near the t
 _PART_RIGHT_M, _PART_WRONG_M = 0.09, 0.16
 _CLEAR_M, _CORRECTABLE_M = 0.2, 0.2
 _MINING_ROUNDS = 3
-_PRIOR_COMPONENTS, _PRIOR_WEIGHTS, _PRIOR_TRIALS = 12, (0.01, 0.03, 0.06, 0.12), 1000
+_PRIOR_WEIGHTS, _PRIOR_TRIALS = (0.01, 0.03, 0.06, 0.12), 1000
 
 _RVM_ROUNDS, _IRRELEVANT_PRECISION = 40, 1e4
 _NETWORK_ROWS = 500_000  # Shown to it in all.
@@ -62,19 +58,6 @@ def cases_of(
                 yield Case(
                     candidate, truth.joints[person] @ candidate.to_optical.T, truth.away[person]
                 )
-
-
-def fit_prior(poses: Poses, count: int, rng: np.random.Generator) -> PoseLikelihood:
-    joints = np.array([poses.draw(rng)[0] for _ in range(count)]) @ random_tilts(count, rng)
-    joints += rng.normal(0, 0.02, joints.shape)
-    mixture = GeodesicMixture(
-        POSE_SPACE, _PRIOR_COMPONENTS, max_iter=20, random_state=rng, progress=None
-    )
-    halves = [
-        mixture.fit(poses_of(own).reshape(count, -1)).components_
-        for own in (joints, joints[:, j.OTHER_SIDE])
-    ]
-    return PoseLikelihood(Components.joined(halves, [0.5, 0.5]))
 
 
 def fit_scorer(

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ..common.arrays import Array
-from ..common.storage import Format
-from ..depth.view import OUTSIDE
-from ..detection.forest import Forest, descend
+from ...common.arrays import Array
+from ...common.storage import Format
+from ...depth.view import OUTSIDE
+from ...detection.forests.forest import Forest, descend
 from .examples import Example
 from .growing import Growth, fit_leaves, grow
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..common.arrays import Array, crossed, unit
-from ..common.jit import kernel
-from ..depth.view import NO_READING, OUTSIDE, View, place_towards
+from ...common.arrays import Array
+from ...common.jit import kernel
+from ...depth.view import NO_READING, OUTSIDE, View, axes_towards, place_towards
 
 CROP_PX, PIXEL_M = 136, 0.02  # A side, and a pixel's width at the torso.
 CELL_PX = 4
@@ -26,9 +26,7 @@ class Crop(NamedTuple):
 
 def cut_out(view: View, torso: Array, up: Array) -> Crop:
     distance = max(float(np.sqrt(torso @ torso)), 0.5)
-    ahead = unit(torso)
-    right = unit(crossed(ahead, up) + 1e-6)
-    axes = np.array([right, crossed(ahead, right), ahead])
+    axes = axes_towards(torso, up)
     depth = _resampled(view, axes, distance)
     return Crop(View(depth, distance / PIXEL_M, _MIDDLE_PX, _MIDDLE_PX), axes, distance)
 

@@ -8,10 +8,11 @@ import math
 
 import numpy as np
 
-from ..body import joints as j
-from ..common.arrays import Array
-from ..common.jit import kernel
-from .model import TRUNK_BONES, PoseLikelihood, poses_of
+from ...body import joints as j
+from ...common.arrays import Array
+from ...common.jit import kernel
+from ..likelihood import PoseLikelihood, poses_of
+from .model import TRUNK_BONES
 from .parse import LINK_ORDER, Terms, completions
 from .proposals import SLOTS
 

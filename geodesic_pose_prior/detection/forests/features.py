@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..body import joints as j
-from ..common.arrays import Array
-from ..common.jit import kernel
-from ..common.linalg import distance
-from ..depth.view import NO_READING, OUTSIDE, View, depth_towards
+from ...body import joints as j
+from ...common.arrays import Array
+from ...common.jit import kernel
+from ...common.linalg import distance
+from ...depth.view import NO_READING, OUTSIDE, View, depth_towards
 from .candidates import Candidate
 from .parse import Terms
 from .proposals import NEAR, WIDE, Proposals

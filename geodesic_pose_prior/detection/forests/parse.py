@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..body import joints as j
-from ..body.bones import AT_EASE, posed
-from ..common.arrays import Array
-from ..common.jit import kernel
-from ..common.linalg import distance
+from ...body import joints as j
+from ...body.bones import AT_EASE, posed
+from ...common.arrays import Array
+from ...common.jit import kernel
+from ...common.linalg import distance
 from .proposals import SLOTS, Proposals
 
 # Links from the torso outwards: the trunk, and then each limb.

@@ -1,33 +1,22 @@
 """One body from a candidate's proposals."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from ..body import joints as j
-from ..common.arrays import Array
+from ...body import joints as j
+from ...common.arrays import Array
+from ..body import Body
+from ..likelihood import PoseLikelihood, poses_of
 from .candidates import Candidate
 from .features import Features, features_of
-from .model import PoseLikelihood, Scorer, odds, poses_of
+from .model import Scorer, odds
 from .parse import best_parse, link_features, terms_of
 from .parts import part_scores, refined
 from .proposals import SLOTS
 
 _JOINTS = np.arange(15)
+_FRONT_BIAS_NATS = 0.9  # Most people face the camera, so the odds lean that way even for a back.
+_PROFILE_SINE = 0.8  # Beyond it, either side may be seen as the left, and the odds say nothing.
 _UNSCORED = np.zeros((len(j.LINKS), SLOTS, SLOTS))
-
-
-class Body(NamedTuple):
-    """Joints in the optical frame, with their sides as seen. `person` and `away` are log-odds."""
-
-    joints: Array
-    confidence: Array
-    person: float
-    away: float
-
-    def skeleton(self, id: int, faces_away: bool) -> j.Skeleton:
-        order = j.OTHER_SIDE if faces_away else _JOINTS
-        return j.Skeleton(id, self.joints[order], self.confidence[order])
 
 
 def links_of(candidate: Candidate, scorer: Scorer) -> Array:
@@ -62,6 +51,8 @@ def body_of(candidate: Candidate, scorer: Scorer, prior: PoseLikelihood, assembl
     joints = refined(candidate.crop.view, joints, scorer.refinement)
     joints = j.with_neck_and_torso(joints @ candidate.to_optical)
     person = odds(features.person, scorer.person_hidden, scorer.person)
-    return Body(
-        joints, confidence, person, odds(features.facing, scorer.facing_hidden, scorer.facing)
-    )
+    away = odds(features.facing, scorer.facing_hidden, scorer.facing)
+    body = Body(joints, confidence, person, -away - _FRONT_BIAS_NATS)
+    if body.profile > _PROFILE_SINE:
+        body = body._replace(sides=0.0)
+    return body.swapped() if away > 0 else body

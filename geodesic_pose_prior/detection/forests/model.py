@@ -1,18 +1,15 @@
-"""All that a detector has learned, and its file."""
+"""All that the forests and their stages have learned, and its file."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from ..body import bones
-from ..body.joints import LINKS
-from ..common.arrays import Array
-from ..common.storage import SHIPPED_MODELS, Format, PathLike, checked, nested, part
-from ..mixture import Components
-from ..mixture.distribution import log_totals
+from ...body.joints import LINKS
+from ...common.arrays import Array
+from ...common.storage import SHIPPED_MODELS, Format, PathLike, checked, nested, part
+from ..likelihood import PoseLikelihood
 from .features import N_FACING_FEATURES, N_JOINT_FEATURES, N_PERSON_FEATURES
 from .forest import Forest
 from .parse import N_WEIGHTS
@@ -72,16 +69,16 @@ _SHAPES = (
 
 
 @dataclass(frozen=True, eq=False)
-class DetectorModel:
+class ForestModel:
     """The first forest votes in a whole view, and the second in a crop."""
 
     torso_forest: Forest
     joint_forest: Forest
-    prior: "PoseLikelihood"
+    prior: PoseLikelihood
     scorers: Mapping[str, Scorer]
 
     @classmethod
-    def load(cls, path: PathLike | None = None) -> "DetectorModel":
+    def load(cls, path: PathLike | None = None) -> "ForestModel":
         """The model in `path`, or the shipped one."""
         with _FORMAT.reading(path or SHIPPED_MODELS / "detector.npz") as arrays:
             return cls(
@@ -101,37 +98,3 @@ class DetectorModel:
         _FORMAT.write(
             path, {k: v for name, own in parts.items() for k, v in nested(name, own).items()}
         )
-
-
-@dataclass(frozen=True, eq=False)
-class PoseLikelihood:
-    """The first half of the mixture's components face the camera, and the second half away."""
-
-    mixture: Components
-
-    def score(self, poses: Array, n_bones: int) -> Array:
-        """Log densities of the first bones of `poses` (n, 12, 3)."""
-        return self._marginals[n_bones - 1].score(poses[:, :n_bones].reshape(len(poses), -1))
-
-    def by_facing(self, pose: Array) -> tuple[float, float]:
-        """One pose's log density if it faces the camera, and if it faces away."""
-        logs, half = self.mixture.log_densities(pose.reshape(1, -1)), len(self.mixture) // 2
-        weights = self.mixture.log_weights
-        [towards] = log_totals(logs[:half], weights[:half])
-        [away] = log_totals(logs[half:], weights[half:])
-        return towards, away
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Array]) -> "PoseLikelihood":
-        return cls(Components.from_arrays(bones.POSE_SPACE, arrays))
-
-    @cached_property
-    def _marginals(self) -> list[Components]:
-        return [self.mixture.marginal(range(count + 1)) for count in range(bones.N_BONES)]
-
-
-def poses_of(joints: Array) -> Array:
-    """Of bodies (n, 15, 3) in a level frame. A bone of no length counts as hanging down."""
-    poses = bones.pose_directions(joints)
-    poses[np.isnan(poses[..., 0])] = 0, 0, -1
-    return poses

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..body import joints as j
-from ..common.arrays import Array
-from ..common.jit import kernel
+from ...body import joints as j
+from ...common.arrays import Array
+from ...common.jit import kernel
+from ..voting import DENSITY, is_near, modes, shifted
 from .crop import CELL_PX, Crop, coarse_pixels, fine_pixels
-from .forest import AWAY, BODY, Forest
-from .voting import DENSITY, Votes, gathered, is_near, modes, shifted
+from .forest import AWAY, BODY, Forest, Votes, gathered
 
 # Each joint's slots: peaks of the votes from nearby pixels, of all votes, and ends of segments.
 _NEAR_SLOTS, _WIDE_SLOTS, _SEGMENT_SLOTS = 3, 2, 1

@@ -1,0 +1,1 @@
+"""Two regression forests and the stages after them: the published way to find a body."""

@@ -1,0 +1,116 @@
+"""The two networks, their file, and bodies from their answers."""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ...body import joints as j
+from ...body.level import level_rotation
+from ...common.arrays import Array
+from ...common.storage import SHIPPED_MODELS, Format, PathLike, checked, nested, part
+from ..body import MAX_CANDIDATES, Body
+from ..likelihood import PoseLikelihood, poses_of
+from . import inputs
+from .inputs import GroundedView, PoserCrop
+
+FORMAT = Format("network detector", version=1)
+
+_LEAST_VOTE_NATS, _LEAST_PEAK_NATS, _LEAST_AREA_M2 = -2.0, -1.0, 0.015
+_SAME_TORSO_M = 0.3
+_PROFILE_NATS = 3.0  # In profile the facing odds are even, and yet the sides are plain.
+_LONGEST_BONES_M = np.array([(0.45, 0.42)] * 2 + [(0.62, 0.6)] * 2)
+_VETOED_CONFIDENCE = 0.6 * j.TRUSTED
+
+
+@dataclass(frozen=True, eq=False)
+class NetworkModel:
+    """`finder` and `poser` are ONNX. `least_likely` is each limb's lowest credible log density."""
+
+    finder: bytes
+    poser: bytes
+    prior: PoseLikelihood
+    least_likely: Array
+
+    @classmethod
+    def load(cls, path: PathLike | None = None) -> "NetworkModel":
+        """The model in `path`, or the shipped one."""
+        with FORMAT.reading(path or SHIPPED_MODELS / "network.npz") as arrays:
+            prior = PoseLikelihood.from_arrays(part("prior", arrays))
+            graphs = arrays["finder"].tobytes(), arrays["poser"].tobytes()
+            model = cls(*graphs, prior, checked(arrays, "least_likely", (4,)))
+            _ = model._sessions  # A damaged graph is the file's fault.
+            return model
+
+    def save(self, path: PathLike) -> None:
+        graphs = {
+            name: np.frombuffer(getattr(self, name), np.uint8) for name in ("finder", "poser")
+        }
+        prior = nested("prior", self.prior.mixture.to_arrays())
+        FORMAT.write(path, {**graphs, **prior, "least_likely": self.least_likely})
+
+    def torsos(self, scene: GroundedView) -> Array:
+        """Rows of x, y and z in the view's frame, and the log-odds that somebody is there."""
+        sampled = inputs.whole(scene, window := inputs.whole_window(scene.view))
+        [answers] = self._sessions[0].run(None, {"input": sampled.channels[None]})
+        points = inputs.cell_points(scene.view, inputs.cell_places(sampled))
+        found = inputs.voted_torsos(
+            answers[0], points, window.across, _LEAST_VOTE_NATS, MAX_CANDIDATES
+        )
+        return found[(found[:, 3] > _LEAST_AREA_M2) & (found[:, 4] > _LEAST_PEAK_NATS)][
+            :, [0, 1, 2, 4]
+        ]
+
+    def bodies(self, scene: GroundedView, hints: Array, searches: bool) -> list[Body]:
+        """At the `hints`, which are torsos in the optical frame, and where a search finds one."""
+        torsos = self.torsos(scene) if searches else np.empty((0, 4))
+        for hint in hints @ scene.axes.T:
+            if (
+                hint[2] > 0.2
+                and (np.linalg.norm(torsos[:, :3] - hint, axis=1) > _SAME_TORSO_M).all()
+            ):
+                torsos = np.vstack([torsos, (*hint, _LEAST_PEAK_NATS if searches else np.nan)])
+        return [self._body(scene, torso[:3], torso[3]) for torso in torsos]
+
+    def _body(self, scene: GroundedView, torso: Array, found_odds: float) -> Body:
+        crop = PoserCrop(torso, scene.up)
+        [[odds, away]], [answers] = self._sessions[1].run(
+            None, {"input": crop.channels(scene)[None]}
+        )
+        joints = j.with_neck_and_torso(crop.decoded(answers[:, :3]))
+        confidence = 0.5 + 0.5 * np.tanh(answers[:, 3].astype(float) / 2)
+        # The two networks are seldom fooled by the same thing.
+        person = odds if np.isnan(found_odds) else (odds + found_odds) / 2
+        if person > -3:
+            self._veto(joints, confidence, scene)
+        body = Body(joints @ scene.axes, confidence, float(person), 0.0)
+        return body._replace(sides=abs(float(away)) + _PROFILE_NATS * body.profile**2)
+
+    def _veto(self, joints: Array, confidence: Array, scene: GroundedView) -> None:
+        """Doubt limbs that are too long, that the prior holds impossible, or under the floor."""
+        limbs = joints[j.LIMBS]
+        is_absurd = np.linalg.norm(limbs[:, 1:] - limbs[:, :-1], axis=2) > _LONGEST_BONES_M
+        [likelihoods] = self.prior.by_limb(poses_of((joints @ level_rotation(scene.up).T)[None]))
+        is_absurd |= (likelihoods < self.least_likely)[:, None]
+        is_absurd |= limbs[:, 1:] @ scene.floor[:3] + scene.floor[3] < -0.2
+        doubted = j.LIMBS[:, 1:][is_absurd]
+        confidence[doubted] = np.minimum(confidence[doubted], _VETOED_CONFIDENCE)
+
+    @cached_property
+    def _sessions(self) -> list[Any]:
+        # Its official builds report to their maker, unless told otherwise before they load.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        try:
+            return [
+                onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+                for graph in (self.finder, self.poser)
+            ]
+        except Exception as error:  # Its errors have no common base.
+            raise ValueError(f"its networks cannot be run ({error})") from error

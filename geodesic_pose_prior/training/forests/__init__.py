@@ -1,0 +1,1 @@
+"""Grows the forests and fits their scores."""

@@ -1,0 +1,1 @@
+"""Trains the networks. Only this package needs PyTorch."""
