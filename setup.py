@@ -36,6 +36,7 @@ setup(
         "ros": [
             "ros-kilted-rclpy[fastrtps]",
             "ros-kilted-diagnostic-msgs",
+            "ros-kilted-nav-msgs",
             "ros-kilted-sensor-msgs",
             "ros-kilted-std-srvs",
             "ros-kilted-visualization-msgs",

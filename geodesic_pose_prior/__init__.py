@@ -31,6 +31,7 @@ _MODULES = {
     "Tracker": "tracking.tracker",
     "TrackerSettings": "tracking.settings",
     "VonMisesFisherMixture": "mixture.estimators",
+    "lift": "lifting",
     "read_frames": "recordings.files",
     "verify": "depth.verification",
 }

@@ -21,14 +21,23 @@ from launch_ros.substitutions import FindPackageShare
 PACKAGE = "geodesic_pose_prior"
 NODES = ("kinect_bridge", "pose_tracker", "key_pose_labeller")
 COMPOSED = "pose_nodes"
+ABSOLUTE = ("tf", "tf_static", "humans/bodies/tracked")
 REFUSED = 2  # The exit code for a bad model, parameter or recording.
+
+# Keypoints are in the colour image, so they need the depth that is seen from there.
+ALIGNED_DEPTH = {
+    "azure_kinect": "depth_to_rgb/image_raw",
+    "femto": "depth_to_rgb/image_raw",
+    "realsense": "camera/camera/aligned_depth_to_color/image_raw",
+}
 
 ARGUMENTS = {
     "driver": ("azure_kinect", "The camera's driver: the name of a file in config/."),
     "replay": ("", "A recording to play in place of a live driver."),
     "simulate": ("false", "Use the simulated Kinect in place of a live driver."),
+    "scene": ("", "Put the simulated Kinect on a robot: follow, point, approach or fall."),
     "loop": ("false", "Repeat the replay or simulation."),
-    "source": ("", "depth finds people with our own detector, in place of the driver's markers."),
+    "source": ("", "depth finds people with our own detector, and keypoints lifts 2D ones."),
     "composed": ("false", "Run the three nodes in one process, which needs less memory."),
     "rviz": ("false", "Open RViz 2."),
     "namespace": ("", "By default none for a live driver, else replay or simulation."),
@@ -85,7 +94,7 @@ def _nodes(context: LaunchContext, given: dict[str, str]) -> list[Node]:
             return None
         return EmitEvent(event=ShutdownProcess(process_matcher=lambda action: action in nodes))
 
-    recording, simulate = _file(given, "replay"), _flag(given, "simulate")
+    recording, simulate = _file(given, "replay"), _flag(given, "simulate") or given["scene"]
     if recording and simulate:
         raise ValueError("choose either replay:=FILE or simulate:=true")
     source = ["replay", recording] if recording else ["simulate"] if simulate else []
@@ -93,8 +102,8 @@ def _nodes(context: LaunchContext, given: dict[str, str]) -> list[Node]:
     common = {
         "namespace": namespace or None,
         "output": "screen",
-        # People who are not there must stay out of a live robot's TF tree.
-        "remappings": [("/tf", "tf"), ("/tf_static", "tf_static")] if source else [],
+        # People who are not there must stay out of a live robot's TF tree and its list of bodies.
+        "remappings": [(f"/{name}", name) for name in ABSOLUTE] if source else [],
     }
     ours = {"package": PACKAGE, "on_exit": end_ours_if_refused, **common}
 
@@ -106,8 +115,11 @@ def _nodes(context: LaunchContext, given: dict[str, str]) -> list[Node]:
         raise ValueError(
             "replay and simulate stand in for the driver; for depth, add source:=depth"
         )
-    parameters = [drivers[given["driver"]], *filter(None, [_file(given, "params_file")])]
+    parameters: list = [drivers[given["driver"]], *filter(None, [_file(given, "params_file")])]
     chosen = {"source": given["source"], "model": _file(given, "model")}
+    chosen["fixed_frame"] = "odom" * bool(given["scene"])
+    if given["source"] == "keypoints" and given["driver"] in ALIGNED_DEPTH:
+        parameters.insert(1, {"depth_topic": ALIGNED_DEPTH[given["driver"]]})
     parameters += [{n: ParameterValue(text, value_type=str)} for n, text in chosen.items() if text]
     nodes: list[Node] = [
         Node(executable=program, parameters=parameters, respawn=True, respawn_delay=0.1, **ours)
@@ -115,6 +127,7 @@ def _nodes(context: LaunchContext, given: dict[str, str]) -> list[Node]:
     ]
     if source:
         options = ["--namespace", "/", "--wait", *["--loop"] * _flag(given, "loop")]
+        options += ["--scene", given["scene"]] * bool(given["scene"])
         nodes.append(Node(executable="geodesic-pose", arguments=source + options, **ours))
     if _flag(given, "rviz"):
         config = configs / "pose.rviz"

@@ -2,12 +2,12 @@
 
 import typer
 
-from .cameras import cameras
+from .cameras import calibration, cameras
 from .endurance import endurance
 from .fuzz import fuzz
 from .recovery import flood, restarts
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-for command in (cameras, restarts, flood, endurance, fuzz):
+for command in (cameras, calibration, restarts, flood, endurance, fuzz):
     app.command()(command)
 app()

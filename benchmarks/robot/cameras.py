@@ -4,6 +4,7 @@ import heapq
 from dataclasses import replace
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from geodesic_pose_prior import Evidence, Tracker
 from geodesic_pose_prior.body.placement import Placement
@@ -11,6 +12,7 @@ from geodesic_pose_prior.bridge.bridge import Bridge
 from geodesic_pose_prior.drivers.capture import frames_of
 from geodesic_pose_prior.simulation.kinect import SimulatedKinect
 from geodesic_pose_prior.simulation.scene import Actor, Cue, Scene
+from geodesic_pose_prior.tracking.calibration import Walk, calibrate
 from geodesic_pose_prior.tracking.fusion import Fusion
 
 from ..tables import print_table
@@ -68,3 +70,63 @@ def _frames(name, scene, error, seconds, rate, seed):
         if frame.stamp > seconds:
             return
         yield frame.stamp, name, [placement.moved(own) for own in bridge.update(*frame).skeletons]
+
+
+def walks(seed, seconds=24, rate=15, source="markers"):
+    """What two cameras make of somebody who wanders, and the truth. The second's clock is off."""
+    rng = np.random.default_rng(seed)
+    places = rng.uniform((2.3, -1), (4.2, 1), (int(seconds / 2) + 1, 2))
+    headings = np.unwrap(np.arctan2(*np.gradient(places, axis=0).T[::-1]))
+    actor = Actor(tuple(Cue(2 * n, *places[n], headings[n]) for n in range(len(places))))
+    front = Scene((actor,), room=((-1, -4, 0), (7.5, 4, 2.8)))
+    bearing = rng.uniform(0.6, np.pi)
+    place = 3.2 - 3.2 * np.cos(bearing), -3.2 * np.sin(bearing)
+    side = replace(
+        front, camera_place=place, camera_heading=bearing, camera_height=1.8, camera_pitch=0.25
+    )
+    result = []
+    for number, scene in enumerate((front, side)):
+        kinect, bridge = (
+            SimulatedKinect(
+                scene, seed=seed + 100 * number, tracks_bodies=source == "markers", shrink=2
+            ),
+            Bridge(),
+        )
+        frames = frames_of(kinect.captures(rate + number))
+        result.append(
+            Walk.of([(f.stamp + 0.08 * number, bridge.update(*f).skeletons or []) for f in frames])
+        )
+    return *result, Placement(
+        front.camera_axes @ side.camera_axes.T, front.to_optical(side.camera_position)
+    )
+
+
+def calibration_errors(found, truth):
+    """In cm and degrees."""
+    turn = Rotation.from_matrix(found.rotation @ truth.rotation.T).magnitude()
+    return 100 * np.linalg.norm(found.position - truth.position), np.degrees(turn)
+
+
+def calibration(trials: int = 10):
+    """The error of `calibrate`, with the second camera from beside the first to opposite."""
+    rows = []
+    for source in ("markers", "depth"):
+        results = []
+        for seed in range(trials):
+            *both, truth = walks(seed, source=source)
+            found = calibrate(*both)
+            stated = 100 * found.position_error, np.degrees(found.rotation_error)
+            results.append((*calibration_errors(found.placement, truth), *stated))
+        rows.append(
+            (
+                source,
+                *np.median(results, axis=0)[:2],
+                *np.max(results, axis=0)[:2],
+                *np.median(results, axis=0)[2:],
+            )
+        )
+    print_table(
+        ["Source", "Median cm", "degrees", "Worst cm", "degrees", "Stated cm", "degrees"],
+        rows,
+        digits=2,
+    )

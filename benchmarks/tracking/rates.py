@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from geodesic_pose_prior import Clip
+from geodesic_pose_prior import Clip, Pipeline
 from geodesic_pose_prior.body.joints import RIGHT_WRIST
-from geodesic_pose_prior.evaluation.scoring import Trace, jitter
-from geodesic_pose_prior.recordings.captures import track_clip
+from geodesic_pose_prior.evaluation.scoring import jitter
+from geodesic_pose_prior.recordings.offline import frames_in, people_in, tracked_clip
 from geodesic_pose_prior.simulation.scene import Actor, Cue
 
 RAISED = "right_hand_raised"
@@ -20,7 +20,8 @@ def lag_and_jitter(rate):
     time = np.arange(0, 5, 1 / rate)
     truth = np.array([ACTOR.joints(moment) for moment in time])
     raw = truth + np.random.default_rng(0).normal(0, 0.01, truth.shape)
-    tracked = Trace.of(track_clip(Clip(time, raw, (0, 0, 1))), len(time)).joints
+    clip = Clip(time, raw, (0, 0, 1))
+    tracked = tracked_clip(clip, people_in(frames_in(clip), Pipeline(clip.up))).clip.joints
     moving, still = time > 4, (time > 1) & (time < 4)
     misses = [
         np.sum(

@@ -23,6 +23,8 @@ INDEPENDENT_JOINTS = np.array([j.HEAD, *j.LIMBS.ravel()])
 # Of somebody 1.7 m tall, with the joints where depth cameras' trackers put them.
 ADULT_BONES_M = np.array([0.45, 0.25, 0.34, 0.165, *[0.265, 0.24] * 2, *[0.43, 0.385] * 2])
 ANKLE_HEIGHT_M = 0.08
+# How far each joint lies behind the surface that a camera sees.
+SKIN_DEPTHS_M = np.array([0.1, 0.08, 0.11, *[0.06, 0.045, 0.03] * 2, *[0.11, 0.06, 0.05] * 2])
 _LEFT_LIMBS_AT_EASE = np.array(
     [[(0, 0.2, -1), (0.25, 0.08, -1)], [(0, 0.05, -1), (-0.1, 0.03, -1)]]
 )

@@ -29,6 +29,7 @@ PARENTS = np.array([1, 2, 2, 1, 3, 4, 1, 6, 7, 2, 9, 10, 2, 12, 13])
 LINKS = np.array([(parent, joint) for joint, parent in enumerate(PARENTS) if parent != joint])
 
 TRUSTED = 0.5  # A joint of lower confidence is a guess.
+SDK_SEEN = 2  # The least state or confidence level at which Microsoft's SDKs saw a joint.
 MAX_COORDINATE_M = 1e7  # Room for a map frame, and far from overflow.
 
 MAX_BODIES = 32  # In one message.

@@ -40,6 +40,11 @@ class Person:
         """`joints`, with NaN for those that are not measured."""
         return np.where((self.status == "measured")[:, None], self.joints, np.nan)
 
+    @property
+    def is_seen(self) -> bool:
+        """False while they are wholly hidden, and only predicted."""
+        return "measured" in self.status
+
     def forecast(self, seconds: float) -> Array:
         """(15, 3): where the joints are expected that much later."""
         if not 0 <= seconds < math.inf:

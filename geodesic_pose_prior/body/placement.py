@@ -1,6 +1,7 @@
 """Where one frame is in another."""
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,13 @@ class Placement(NamedTuple):
     def inward(self, points: Array) -> Array:
         return (points - self.position) @ self.rotation
 
+    def holding(self, inner: "Placement") -> "Placement":
+        """Where a frame is that is at `inner` in this one."""
+        return Placement(self.rotation @ inner.rotation, self.outward(inner.position))
+
+    def inverse(self) -> "Placement":
+        return Placement(self.rotation.T, self.inward(np.zeros(3)))
+
     def moved(self, body: Skeleton) -> Skeleton:
         if self is IN_PLACE:
             return body
@@ -28,3 +36,17 @@ class Placement(NamedTuple):
 
 
 IN_PLACE = Placement(np.eye(3), np.zeros(3))
+
+
+def within_root(frame: str, transforms: Iterable[Any]) -> tuple[str, Placement]:
+    """The topmost frame above `frame` among `TransformStamped`s, and where `frame` is in it."""
+    from scipy.spatial.transform import Rotation
+
+    above, placement = {own.child_frame_id.lstrip("/"): own for own in transforms}, IN_PLACE
+    while link := above.pop(frame.lstrip("/"), None):
+        p, q = link.transform.translation, link.transform.rotation
+        parent = Placement(
+            Rotation.from_quat([q.x, q.y, q.z, q.w]).as_matrix(), np.array([p.x, p.y, p.z])
+        )
+        frame, placement = link.header.frame_id, parent.holding(placement)
+    return frame, placement

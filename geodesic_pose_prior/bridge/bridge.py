@@ -42,6 +42,10 @@ class CameraSettings(Settings):
         10.0, "Seconds that somebody lost within 1.3 m stops the robot. 0 is never.", (0, 3600)
     )
 
+    def corrected(self, depth: DepthFrame) -> DepthFrame:
+        """As these settings say that it is meant."""
+        return depth.in_unit(self.depth_unit) if self.depth_unit else depth
+
 
 class Observation(NamedTuple):
     """What one frame shows.
@@ -102,7 +106,7 @@ class Bridge:
     ) -> Observation:
         grid, warning = None, ""
         if depth is not None:
-            depth = depth.in_unit(self._settings.depth_unit) if self._settings.depth_unit else depth
+            depth = self._settings.corrected(depth)
             grid = depth.thinned(*faults.GRID)
             if fault := self._check.fault(stamp, depth, grid, self.vertical.up):
                 return Observation(None, fault=fault)

@@ -5,6 +5,7 @@ from itertools import takewhile
 
 import typer
 
+from .calibrate import calibrate
 from .clusters import name, report
 from .detect import detect
 from .play import demo, replay, simulate
@@ -19,7 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-_RUNNING = demo, replay, simulate, track, detect, evaluate
+_RUNNING = demo, replay, simulate, track, detect, evaluate, calibrate
 _LEARNING = record, train_prior, train_poses, train_detector, report, name, teach
 for command in (*_RUNNING, *_LEARNING):
     app.command()(command)

@@ -1,5 +1,6 @@
 """The commands that stand in for a camera."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -83,6 +84,10 @@ def replay(
 
 def simulate(
     namespace: Namespace = "/simulation",
+    scene: Annotated[
+        str | None,
+        Option(help="On a robot that drives on cmd_vel: follow, point, approach or fall."),
+    ] = None,
     seed: RandomSeed = 0,
     loop: Loop = False,
     wait: Wait = False,
@@ -92,10 +97,17 @@ def simulate(
     from ..ros.tools.playback import play
     from ..simulation.kinect import SimulatedKinect
 
-    play(
-        SimulatedKinect(seed=seed, tracks_bodies=not depth_only).captures,
-        "simulated_kinect",
+    if scene is None:
+        source = SimulatedKinect(seed=seed, tracks_bodies=not depth_only).captures
+        return play(source, "simulated_kinect", namespace, loop, wait)
+    from ..ros.tools.robot import Drive, SimulatedRobot
+
+    drive = Drive(scene, seed, not depth_only)
+    return play(
+        drive.captures,
+        "simulated_robot",
         namespace,
         loop,
         wait,
+        partial(SimulatedRobot, drive=drive),
     )

@@ -1,6 +1,5 @@
 """The commands that track a recording."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -26,6 +25,7 @@ def track(
     recording: Recording,
     output: _Output,
     prior: Prior = None,
+    model: Annotated[Path | None, Option(help="A key-pose model, for a CSV's labels.")] = None,
     topic: Topic = None,
     up: Up = None,
     unit: Unit = None,
@@ -33,36 +33,38 @@ def track(
     depth_unit: DepthUnit = None,
 ) -> None:
     """Track a recording offline. Unless it goes to a bag, each further person gets a file."""
-    from tqdm import tqdm
-
-    from ..evaluation.scoring import Trace
-    from ..recordings import files
-    from ..recordings.captures import track_clip, track_frames
+    from ..recordings import files, offline
+    from ..recordings.formats.csv import write_csv
+    from ..recordings.formats.study import EVENTS_ENDING, STUDY_COLUMNS, Study
     from ..recordings.reading import Reading
-    from ..tracking.prior.pose_prior import PosePrior
 
-    inputs = [recording, *filter(None, [prior])]
+    inputs = [recording, *filter(None, [prior, model])]
     reading = Reading(topic, up, unit, rate, depth_unit=depth_unit)
     refuse_overwriting(inputs, output, "clip", files.WRITABLE)
-    model = PosePrior.load(prior)
-    if files.is_stream(recording):
-        captures = tqdm(files.read_captures(recording, reading), unit=" messages", delay=1)
-        clips = track_frames(files.stream_frames(captures), reading, model)
-        clips = files.checked_stream(clips, recording, reading)
-    else:
-        [clip] = files.read_clips(recording, reading)
-        trace = Trace.of(track_clip(clip, model, True, reading), len(clip.time))
-        clips = [replace(clip, joints=trace.joints)]
-    if not any(clip.n_whole_frames for clip in clips):
+    study = Study() if output.suffix.lower() == ".csv" else None
+    if model and not study:
+        raise ValueError("only a .csv holds labels, so --model needs one as the output")
+    people = offline.track_file(recording, reading, prior, model, study)
+    if not any(own.clip.n_whole_frames for own in people):
         raise ValueError(f"nobody was tracked in {recording}")
 
-    groups = [clips] if output.suffix.lower() in files.BAGS else [[clip] for clip in clips]
+    groups = [people] if output.suffix.lower() in files.BAGS else [[own] for own in people]
     paths = [output, *(_numbered(output, number) for number in range(2, len(groups) + 1))]
-    for path in paths[1:]:
+    events = output.with_name(output.stem + EVENTS_ENDING)
+    for path in paths[1:] + [events] * bool(study):
         refuse_overwriting(inputs, path, "clip", files.WRITABLE)
     for group, path in zip(groups, paths, strict=True):
-        files.write_clips(path, group)
-        print(f"Wrote {sum(clip.n_whole_frames for clip in group)} tracked frames to {path}")
+        clips = [own.clip for own in group]
+        if study:
+            write_csv(
+                path, clips[0], STUDY_COLUMNS, study.rows(clips[0].time.tolist(), group[0].ids)
+            )
+        else:
+            files.write_clips(path, clips)
+        print(f"Wrote {sum(clip.n_whole_frames for clip in clips)} tracked frames to {path}")
+    if study:
+        study.write_events(events, {id: n for n, own in enumerate(people, 1) for id in own.ids})
+        print(f"Wrote the events to {events}")
 
 
 def _numbered(path: Path, number: int) -> Path:
@@ -83,9 +85,11 @@ def evaluate(
 
     from ..evaluation import scoring
     from ..evaluation.plot import plot_evaluation
-    from ..recordings.captures import track_clip
+    from ..pipeline import Pipeline
+    from ..recordings.captures import camera_of
     from ..recordings.clip import longest
     from ..recordings.files import read_clips
+    from ..recordings.offline import frames_in, people_in
     from ..recordings.reading import Reading
     from ..tracking.prior.pose_prior import PosePrior
 
@@ -103,7 +107,9 @@ def evaluate(
     if len(time) < 3 or np.isnan(scoring.jitter(scoring.errors(time, raw, future))).all():
         raise ValueError(f"{recording} has too few frames with joints after the first second")
 
-    trace = scoring.Trace.of(track_clip(clip, PosePrior.load(prior), progress=True), len(time))
+    pipeline = Pipeline(clip.up, prior=PosePrior.load(prior), camera=camera_of(Reading()))
+    people = people_in(frames_in(clip, progress=True), pipeline)
+    trace = scoring.Trace.of((own for _, own in people), len(time))
     # Both are scored on the joints that the sensor reported.
     tracked, forecasts = (scoring.or_raw(x, raw) + 0 * raw for x in (trace.joints, trace.forecasts))
     errors = {

@@ -62,9 +62,14 @@ def depth_frame(image: Any, info: Any, topic: str = "") -> DepthFrame:
         raise ValueError(
             f"camera_info is for {info.width}x{info.height}, but depth is {width}x{height}"
         )
+    return DepthFrame.of_pixels(pixels, unit, camera_of(info, topic))
+
+
+def camera_of(info: Any, topic: str = "") -> Camera:
+    """For the images of `topic`."""
     # ROS 1 spells these fields in capitals.
     fields = (tuple(getattr(info, n)) for n in ("kdp" if hasattr(info, "k") else "KDP"))
-    return DepthFrame.of_pixels(pixels, unit, _camera(topic, info.distortion_model, *fields))
+    return _camera(topic, info.distortion_model, *fields)
 
 
 @lru_cache(maxsize=8)

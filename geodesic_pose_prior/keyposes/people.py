@@ -84,7 +84,7 @@ class PeopleLabeller:
                 up, self._settings, self._floor
             )
             labels[id] = label = self._labellers[id].update(stamp, joints, person.joints)
-            if label.cluster < 0 and "measured" not in person.status:
+            if label.cluster < 0 and not person.is_seen:
                 unseen.add(id)
             pelvis = (person.joints[j.LEFT_HIP] + person.joints[j.RIGHT_HIP]) / 2
             self._places[id] = places[id] if id in unseen and id in places else pelvis.tolist()

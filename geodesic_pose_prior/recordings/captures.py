@@ -1,4 +1,4 @@
-"""Between clips, which hold one person, and a driver's stream; and the tracking of either."""
+"""Between clips, which hold one person, and a driver's stream."""
 
 import itertools
 from collections import defaultdict
@@ -10,17 +10,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from tqdm import tqdm
 
-from ..body.joints import TORSO, Skeleton
+from ..body.joints import TORSO
 from ..body.level import OPTICAL_UP, level_rotation
-from ..body.person import Person
 from ..bridge.bridge import CameraSettings
 from ..common.arrays import Array
 from ..drivers import azure
-from ..drivers.capture import Capture, Frame
-from ..pipeline import Pipeline
-from ..tracking.prior.pose_prior import PosePrior
+from ..drivers.capture import Capture
 from .clip import Clip
-from .reading import AS_IT_IS, Reading
+from .reading import Reading
 
 _VIEWING_DISTANCE_M = 3.0
 _BATCH_FRAMES = 1000
@@ -86,26 +83,6 @@ def into_view(clip: Clip) -> tuple[Array, Array]:
     return turn, (0, 0, _VIEWING_DISTANCE_M) - np.median(torsos @ turn, axis=0)
 
 
-def track_clip(
-    clip: Clip, prior: PosePrior | None = None, progress: bool = False, reading: Reading = AS_IT_IS
-) -> Iterator[list[Person]]:
-    """Each frame's people, in the clip's own frame."""
-    pipeline, warn = Pipeline(clip.up, prior=prior, camera=camera_of(reading)), warning_once()
-    for frame, stamp in enumerate(tqdm(clip.time.tolist(), unit=" frames", disable=not progress)):
-        yield pipeline.track(stamp, [Skeleton(1, clip.joints[frame])], clip.depth_frame(frame))
-        warn(pipeline.fault)
-
-
-def track_frames(frames: Iterator[Frame], reading: Reading, prior: PosePrior | None) -> list[Clip]:
-    """One clip for each person, in the order of their arrival."""
-    up, warn = reading.up or OPTICAL_UP, warning_once()
-    pipeline, rows = Pipeline(up, prior=prior, camera=camera_of(reading)), []
-    for frame in _read_ahead(frames):
-        rows += [(frame.stamp, person.id, person.joints) for person in pipeline.track(*frame)]
-        warn(pipeline.fault)
-    return clips_by_id(rows, up)
-
-
 def camera_of(reading: Reading) -> CameraSettings:
     """For a recording, in which nobody is near a robot."""
     return CameraSettings(depth_unit=reading.depth_unit or 0.0, lost_nearby_time=0.0)
@@ -119,14 +96,3 @@ def warning_once() -> Callable[[str], object]:
             tqdm.write(f"warning: {problem.replace('set depth_unit to', 'give --depth-unit')}")
 
     return cache(warn)
-
-
-def _read_ahead(frames: Iterator[Frame]) -> Iterator[Frame]:
-    """In batches, since reading and tracking by turns push each other out of the CPU's cache."""
-    batch = []
-    for frame in frames:
-        batch.append(frame)
-        if frame.depth or len(batch) == _BATCH_FRAMES:  # Images are too large to gather.
-            yield from batch
-            batch.clear()
-    yield from batch

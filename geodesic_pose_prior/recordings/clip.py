@@ -1,11 +1,11 @@
 """One person's recording, as an `.npz` file."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from ..body.joints import as_joints
+from ..body.joints import SDK_SEEN, as_joints
 from ..body.level import level_rotation
 from ..common.arrays import Array
 from ..common.storage import Format, PathLike
@@ -18,7 +18,10 @@ _DEPTH = "depth", "camera_matrix"
 
 @dataclass(eq=False)
 class Clip:
-    """`time` (T,) in seconds, `joints` and `truth` (T, 15, 3), `depth` (T, H, W) in millimetres."""
+    """`time` (T,) in seconds, `joints` and `truth` (T, 15, 3), `depth` (T, H, W) in millimetres.
+
+    `state` (T, 15) is a Microsoft SDK's word on each joint.
+    """
 
     time: Array
     joints: Array
@@ -28,6 +31,7 @@ class Clip:
     camera_matrix: Array | None = None
     subject: str = ""
     label: str = ""
+    state: Array | None = None
 
     def __post_init__(self) -> None:
         self.time, self.up = np.asarray(self.time, float), np.asarray(self.up, float)
@@ -43,6 +47,8 @@ class Clip:
             self.truth = as_joints(self.truth, ndim=3)
             if len(self.truth) != frames:
                 raise ValueError(f"truth has {len(self.truth)} frames, and joints {frames}")
+        if self.state is not None and np.shape(self.state) != (frames, 15):
+            raise ValueError(f"state must have shape ({frames}, 15)")
         if self.depth is not None:
             if self.depth.ndim != 3 or len(self.depth) != frames or self.depth.dtype != np.uint16:
                 raise ValueError(f"depth must be uint16 millimetres of shape ({frames}, H, W)")
@@ -52,7 +58,7 @@ class Clip:
     @classmethod
     def load(cls, path: PathLike, with_depth: bool = True) -> "Clip":
         with _FORMAT.reading(path, without=() if with_depth else _DEPTH) as arrays:
-            names = ["truth", "subject", "label", *_DEPTH]
+            names = ["truth", "subject", "label", "state", *_DEPTH]
             optional: dict = {name: arrays[name] for name in names if name in arrays}
             return cls(arrays["time"], arrays["joints"], arrays["up"], **optional)
 
@@ -64,6 +70,12 @@ class Clip:
     @property
     def n_whole_frames(self) -> int:
         return int(np.isfinite(self.joints).all(axis=(1, 2)).sum())
+
+    def without_guesses(self) -> "Clip":
+        if self.state is None:
+            return self
+        joints = np.where(self.state[..., None] < SDK_SEEN, np.nan, self.joints)
+        return replace(self, joints=joints, state=None)
 
     def depth_frame(self, index: int) -> DepthFrame | None:
         if self.depth is None or self.camera_matrix is None:

@@ -7,6 +7,7 @@ from csv import Error as CsvError
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from tqdm import tqdm
@@ -23,6 +24,7 @@ from .clip import Clip, longest
 from .formats.azure_json import json_captures
 from .formats.csv import read_csv, write_csv
 from .formats.mocap import read_amc, read_bvh
+from .formats.study import EVENTS_ENDING
 from .reading import AS_IT_IS, UNITS, Reading, check_metres, check_up, unit_of
 
 BAGS = (".bag", ".db3", ".mcap")
@@ -90,6 +92,15 @@ def read_stills(path: Path) -> Iterator[DepthFrame]:
             yield DepthFrame(millimetres * np.float32(0.001), arrays["camera_matrix"])
 
 
+def read_static_transforms(path: Path) -> list[Any]:
+    """A bag's. Other recordings have none."""
+    if not is_stream(path) or path.suffix.lower() == ".json":
+        return []
+    from .formats.bag import static_transforms
+
+    return static_transforms(path)
+
+
 def stream_frames(captures: Iterable[Capture]) -> Iterator[Frame]:
     """Whatever is left out is told once."""
     return frames_of(captures, warning_once())
@@ -144,7 +155,7 @@ def _clip(path: Path, reading: Reading) -> Clip:
         scale = UNITS[reading.unit or "m"]
         truth = None if clip.truth is None else scale * clip.truth
         up = clip.up if reading.up is None else np.array(reading.up)
-        clip = replace(clip, joints=scale * clip.joints, truth=truth, up=up)
+        clip = replace(clip, joints=scale * clip.joints, truth=truth, up=up).without_guesses()
         check_metres(clip.joints)
         check_up(clip.joints, clip.up, states_up or reading.up is not None)
     return clip
@@ -158,7 +169,8 @@ def _below(path: Path) -> list[Path]:
     if is_stream(path) or (path.is_file() and path.suffix.lower() in _CLIPS):
         return [path]
     children = sorted(path.iterdir()) if path.is_dir() else []
-    return [file for child in children if not child.name.startswith(".") for file in _below(child)]
+    kept = (own for own in children if own.name[0] != "." and not own.name.endswith(EVENTS_ENDING))
+    return [file for child in kept for file in _below(child)]
 
 
 @contextmanager

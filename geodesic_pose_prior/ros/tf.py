@@ -74,10 +74,13 @@ class Frames(FrameResolver):
 class Broadcaster:
     def __init__(self, node: Node, uninterested: Container[str]) -> None:
         import tf2_ros
+        from tf2_msgs.msg import TFMessage
 
         self._moving = tf2_ros.TransformBroadcaster(node)
-        self._fixed = tf2_ros.StaticTransformBroadcaster(node)
-        self._node, self._uninterested, self._ours = node, uninterested, 1
+        # Jazzy's StaticTransformBroadcaster keeps only the first transform of each child.
+        lasting = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        self._fixed = node.create_publisher(TFMessage, "/tf_static", lasting)
+        self._node, self._uninterested, self._ours = node, uninterested, int(bool(uninterested))
         every(node, 1.0, self._count_ours)
 
     def send(self, build: Callable[[], list[TransformStamped]]) -> None:
@@ -86,7 +89,7 @@ class Broadcaster:
             self._moving.sendTransform(frames)
 
     def send_fixed(self, transform: TransformStamped) -> None:
-        self._fixed.sendTransform(transform)
+        self._fixed.publish(self._fixed.msg_type(transforms=[transform]))
 
     def _count_ours(self) -> None:
         listeners = self._node.get_subscriptions_info_by_topic(self._moving.pub_tf.topic_name)

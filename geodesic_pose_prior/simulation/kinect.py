@@ -1,6 +1,6 @@
 """A simulated Azure Kinect with body tracking, and what that does to a true skeleton."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import reduce
 
@@ -83,7 +83,10 @@ class FaultyReporter:
 
 
 class SimulatedKinect:
-    """`captures` gives what the driver would report, each with the true joints of each actor."""
+    """Gives what the driver would report, with the true joints of each actor.
+
+    `shrink` divides the image's width and height.
+    """
 
     def __init__(
         self,
@@ -91,20 +94,26 @@ class SimulatedKinect:
         faults: Faults | None = None,
         seed: int = 0,
         tracks_bodies: bool = True,
+        shrink: int = 1,
     ) -> None:
         self._scene, self._faults, self._seed = scene, faults or Faults(), seed
-        self._tracks_bodies = tracks_bodies
-        self._renderer = Renderer(scene, CAMERA, SHAPE)
+        self._tracks_bodies, self._shape = tracks_bodies, (SHAPE[0] // shrink, SHAPE[1] // shrink)
+        self._camera = Camera(CAMERA.matrix / [[shrink], [shrink], [1]], CAMERA.distortion)
+        self._renderer = Renderer(scene, self._camera, self._shape)
         # Drawn once, since fresh noise would cost more than all the rest of a frame.
-        rng, count = np.random.default_rng(seed), 2 * SHAPE[0] * SHAPE[1]
+        rng, count = np.random.default_rng(seed), 2 * self._shape[0] * self._shape[1]
         self._noise = rng.normal(1, _NOISE_SHARE, count).astype(np.float32)
         self._noise[rng.random(count) < _HOLE_SHARE] = 0
 
-    def captures(self, rate: float = 30.0) -> Iterator[Capture]:
-        scene, rng = self._scene, np.random.default_rng(self._seed)
-        reporters = [FaultyReporter(self._faults, rng) for _ in scene.actors]
-        room = self._renderer.empty_room
-        for time in np.arange(0, scene.duration, 1 / rate).tolist():
+    def captures(
+        self, rate: float = 30.0, seen_from: Callable[[], Scene] | None = None
+    ) -> Iterator[Capture]:
+        """`seen_from` gives the scene with its camera where that now is."""
+        rng = np.random.default_rng(self._seed)
+        reporters = [FaultyReporter(self._faults, rng) for _ in self._scene.actors]
+        for time in np.arange(0, self._scene.duration, 1 / rate).tolist():
+            scene = seen_from() if seen_from else self._scene
+            room = self._renderer.room_of(scene) if seen_from else self._renderer.empty_room
             truth = {
                 index + 1: scene.to_optical(actor.joints(time))
                 for index, actor in enumerate(scene.actors)
@@ -113,19 +122,17 @@ class SimulatedKinect:
             alone = {body: self._renderer.with_body(room, joints) for body, joints in truth.items()}
             bodies = {}
             for body, joints in truth.items() if self._tracks_bodies else ():
-                obstacles = reduce(
-                    np.minimum, (own for key, own in alone.items() if key != body), room
+                others = (own for key, own in alone.items() if key != body)
+                obstacles = DepthFrame.of_pixels(
+                    reduce(np.minimum, others, room), 1.0, self._camera
                 )
-                readings = DepthFrame(obstacles, CAMERA.matrix, CAMERA.distortion).readings_at(
-                    joints
-                )
-                hidden = ~(readings > joints[:, 2] - 0.1)
+                hidden = ~(obstacles.readings_at(joints) > joints[:, 2] - 0.1)
                 if not hidden[TORSO]:
                     faulty = reporters[body - 1].report(time, joints, hidden)
                     bodies[body] = azure.driver_markers(faulty)
             clean = reduce(np.minimum, alone.values(), room)
-            noise = self._noise[rng.integers(clean.size) :][: clean.size].reshape(SHAPE)
-            depth = DepthFrame(clean * noise, CAMERA.matrix, CAMERA.distortion)
+            noise = self._noise[rng.integers(clean.size) :][: clean.size].reshape(self._shape)
+            depth = DepthFrame.of_pixels(clean * noise, 1.0, self._camera)
             reported = bodies if self._tracks_bodies else None
             yield Capture(time, reported, depth, truth=truth, is_depth_only=reported is None)
 

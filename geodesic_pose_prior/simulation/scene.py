@@ -7,8 +7,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ..body import bones
-from ..body.joints import LEFT_ANKLE, RIGHT_ANKLE
-from ..body.level import OPTICAL_UP, level_rotation, turns
+from ..body.level import OPTICAL_UP, level_rotation, rotations, turns
 from ..common.arrays import Array, unit
 from ..depth.camera import Camera
 from ..geometry import Sphere
@@ -18,6 +17,7 @@ from .rendering import Canvas, blocks, moved
 # Directions of the left upper arm and forearm: x ahead, y to the person's left, z up.
 _DOWN = ((0.0, 0.15, -1.0), (0.25, 0.08, -1.0))
 _RAISED = ((0.25, 0.5, 0.85), (0.15, 0.05, 1.0))
+_AT_THE_FLOOR = ((0.35, 0.7, -0.62),) * 2
 _OUT = ((0.03, 1.0, 0.0), (0.1, 1.0, 0.03))
 
 # Each pose's left and right arm.
@@ -29,6 +29,7 @@ ACTED_POSES = {
     "left_arm_out": (_OUT, _DOWN),
     "right_arm_out": (_DOWN, _OUT),
     "t_pose": (_OUT, _OUT),
+    "pointing": (_DOWN, _AT_THE_FLOOR),
 }
 
 _STRIDE_M = 1.2  # Two steps.
@@ -38,13 +39,14 @@ Box = tuple[tuple[float, float, float], tuple[float, float, float]]
 
 @dataclass(frozen=True)
 class Cue:
-    """At `time` the actor is at (x, y), faces `heading` and holds `pose`."""
+    """At `time` the actor is at (x, y), faces `heading`, holds `pose`, and leans back by `tilt`."""
 
     time: float
     x: float
     y: float
     heading: float = np.pi
     pose: str = "standing"
+    tilt: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,9 @@ class Actor:
         phase = 2 * np.pi * eased * distance / (_STRIDE_M * self.size)
         directions = _walking(arms, phase, vigour=min(speed, 1.0), sway=0.015 * np.sin(1.3 * time))
         body = bones.posed(directions, self.size * bones.ADULT_BONES_M)
-        body[:, 2] += bones.ANKLE_HEIGHT_M - body[[LEFT_ANKLE, RIGHT_ANKLE], 2].min()
+        if tilt := (1 - eased) * start.tilt + eased * end.tilt:
+            body = body @ rotations((0, tilt, 0))
+        body[:, 2] += bones.ANKLE_HEIGHT_M - body[:, 2].min()
 
         turned = body @ turns((1 - eased) * start.heading + eased * end.heading).T
         return turned + np.array([start.x, start.y, 0]) + eased * path
@@ -164,9 +168,12 @@ class Renderer:
 
     def __init__(self, scene: Scene, camera: Camera, shape: tuple[int, int]) -> None:
         self._canvas = Canvas(camera, shape)
+        self.empty_room = self.room_of(scene)
+
+    def room_of(self, scene: Scene) -> Array:
         lows, highs = np.swapaxes([scene.room, *scene.furniture], 0, 1)
         boxes = blocks((lows + highs) / 2 - scene.camera_position, (highs - lows) / 2)
-        self.empty_room, _ = self._canvas.drawn(moved(boxes, scene.camera_axes.T))
+        return self._canvas.drawn(moved(boxes, scene.camera_axes.T))[0]
 
     def with_body(self, depth: Array, joints: Array) -> Array:
         """A copy of `depth` with a body drawn in. `joints` are in the optical frame."""

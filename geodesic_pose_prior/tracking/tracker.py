@@ -78,6 +78,11 @@ class Tracker:
         self.fault = _CROWDED if len(newcomers) > room else _MISSED_HAND if is_missed else ""
         return people
 
+    def velocity_covariance(self, id: int) -> Array:
+        """Of the pelvis of somebody whom the last update reported."""
+        [track] = (own for own in self._tracks if own.who.id == id)
+        return track.filter.pelvis_velocity_covariance(self.vertical.rotation)
+
     def configure(self, settings: TrackerSettings) -> None:
         """Change the zones or the operator's rules, and keep everybody."""
         self._settings = self.operator.settings = settings

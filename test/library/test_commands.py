@@ -1,12 +1,16 @@
+import csv
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from people import bent, noisy, raising, walking
+from people import bent, held, noisy, raising, walking
+from typer.testing import CliRunner
 
 from geodesic_pose_prior import Clip, KeyPoses, PosePrior
+from geodesic_pose_prior.cli import app
+from geodesic_pose_prior.recordings.files import find_recordings, read_clips
 
 
 def command(*arguments):
@@ -133,3 +137,29 @@ def test_no_command_loses_a_taught_pose(clips, tmp_path):
     assert command("track", clips / "walk.npz", "-o", model).returncode == 2
     assert command("train-poses", clips, "-o", model, "--clusters", 4).returncode == 0
     assert (KeyPoses.load(model).n_clusters, {*poses} <= KeyPoses.load(model).names) == (4, True)
+
+
+def test_a_tracked_csv_has_labels_and_events_and_still_reads_as_a_recording(tmp_path):
+    joints = np.concatenate([held(seconds=1), held("left_hand_raised", 2)])
+    state = np.full(joints.shape[:2], 2)
+    state[-10:, 14] = 1
+    Clip(np.arange(len(joints)) / 30, joints, (0, -1, 0), state=state).save(tmp_path / "in.npz")
+    CliRunner().invoke(
+        app,
+        ["track", str(tmp_path / "in.npz"), "-o", str(tmp_path / "out.csv")],
+        catch_exceptions=False,
+    )
+    rows, events = (
+        [*csv.DictReader((tmp_path / n).read_text().splitlines())]
+        for n in ("out.csv", "out_events.csv")
+    )
+    last = rows[-1]
+    assert (last["label_arms"], last["head_status"], last["right_ankle_status"]) == (
+        "left_hand_raised",
+        "measured",
+        "inferred",
+    )
+    assert abs(float(last["head_vx"])) < 0.1 < 2 < float(last["angle_l_p_shoulder"])
+    assert [e["event"] for e in events if e["name"] == "left_hand_raised"] == ["start", "end"]
+    clips = [own for file in find_recordings([tmp_path]) for own in read_clips(file)]
+    assert np.abs(clips[1].joints[-1] - joints[-1]).max() < 0.05

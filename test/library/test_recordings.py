@@ -8,13 +8,12 @@ from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 from wire import openni_transforms
 
-from geodesic_pose_prior import Clip, PosePrior
+from geodesic_pose_prior import Clip, Pipeline
 from geodesic_pose_prior.body.joints import HEAD, LEFT_ANKLE
 from geodesic_pose_prior.body.level import OPTICAL_UP, level_rotation
 from geodesic_pose_prior.common.storage import FileError
 from geodesic_pose_prior.drivers import azure
 from geodesic_pose_prior.drivers.capture import Capture, frames_of
-from geodesic_pose_prior.recordings.captures import track_frames
 from geodesic_pose_prior.recordings.files import (
     read_captures,
     read_clips,
@@ -22,6 +21,7 @@ from geodesic_pose_prior.recordings.files import (
     write_clips,
 )
 from geodesic_pose_prior.recordings.formats.bag import message as blank
+from geodesic_pose_prior.recordings.offline import people_in, tracked_stream
 from geodesic_pose_prior.recordings.reading import Reading
 from geodesic_pose_prior.ros.messages.driver import camera_info, depth_image
 from geodesic_pose_prior.ros.topics import header_at
@@ -138,7 +138,7 @@ def test_a_clip_with_a_missing_or_wrong_array_is_refused(tmp_path):
 def test_each_person_of_a_stream_gets_a_clip():
     bodies = {id: azure.driver_markers(posing(y=y)) for id, y in ((4, 1), (9, -1))}
     captures = [Capture(frame / 30, bodies) for frame in range(10)]
-    clips = track_frames(frames_of(captures), Reading(), PosePrior.load())
+    clips = [own.clip for own in tracked_stream(people_in(frames_of(captures), Pipeline()), None)]
     assert [clip.joints[-1, HEAD, 0] for clip in clips] == pytest.approx([-1, 1], abs=0.02)
 
 

@@ -2,6 +2,8 @@
 
 import itertools
 import os
+import subprocess
+import sys
 import time
 from collections import defaultdict
 from contextlib import ExitStack
@@ -19,6 +21,9 @@ from visualization_msgs.msg import MarkerArray
 from geodesic_pose_prior.drivers import azure
 from geodesic_pose_prior.ros.messages.driver import body_markers
 from geodesic_pose_prior.ros.nodes import NODES
+from geodesic_pose_prior.ros.nodes.key_pose_labeller import KeyPoseLabeller
+from geodesic_pose_prior.ros.nodes.kinect_bridge import KinectBridge
+from geodesic_pose_prior.ros.nodes.pose_tracker import PoseTracker
 from geodesic_pose_prior.ros.tools.demo import running
 from geodesic_pose_prior.ros.topics import header_at
 
@@ -135,6 +140,12 @@ class Robot(ExitStack):
             self.spin(started + 1 / rate - time.monotonic())
         return headers
 
+    def example(self, name):
+        """Run one of the examples in this robot's namespace."""
+        file = Path(__file__).parents[2] / "examples" / f"{name}.py"
+        command = [sys.executable, file, "--ros-args", "-r", f"__ns:={self.namespace}"]
+        self.callback(self.enter_context(subprocess.Popen(command)).kill)
+
     def spin(self, seconds):
         end = time.monotonic() + seconds
         while time.monotonic() < end:
@@ -149,3 +160,14 @@ class Robot(ExitStack):
             if meanwhile:
                 meanwhile()
             self.spin(1 / 30 if meanwhile else 0.003)
+
+
+def nodes(robot, *arguments):
+    """The three, in this process."""
+    for kind in (KinectBridge, PoseTracker, KeyPoseLabeller):
+        kind.warm_up()
+    options = ["--ros-args", *map(str, arguments)]
+    return [
+        robot.adopt(kind(namespace=robot.namespace, cli_args=options))
+        for kind in (KinectBridge, PoseTracker, KeyPoseLabeller)
+    ]

@@ -6,6 +6,7 @@ from unittest import mock
 
 import numpy as np
 import pytest
+from harness import nodes
 from people import distances, posing
 from rclpy.parameter import Parameter
 from rclpy.publisher import Publisher
@@ -32,17 +33,6 @@ from geodesic_pose_prior.ros.topics import header_at
 from geodesic_pose_prior.simulation.scene import Actor, Cue, Renderer, Scene
 
 LEVEL = level_rotation(OPTICAL_UP)
-
-
-def nodes(robot, *arguments):
-    """The three, in this process."""
-    for kind in (KinectBridge, PoseTracker, KeyPoseLabeller):
-        kind.warm_up()
-    options = ["--ros-args", *map(str, arguments)]
-    return [
-        robot.adopt(kind(namespace=robot.namespace, cli_args=options))
-        for kind in (KinectBridge, PoseTracker, KeyPoseLabeller)
-    ]
 
 
 def test_only_topics_with_a_subscriber_get_messages(robot):

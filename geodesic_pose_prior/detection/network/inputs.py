@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...body.bones import SKIN_DEPTHS_M
 from ...common.arrays import Array
 from ...common.jit import kernel, subkernel
 from ...depth.frame import DepthFrame
@@ -17,6 +18,7 @@ from ...depth.view import (
     OUTSIDE,
     View,
     axes_towards,
+    depth_towards,
     place_towards,
     roll_of,
     rolled,
@@ -30,6 +32,8 @@ NO_FLOOR = np.zeros(4)
 
 _VIEW_PIXELS, _VIEW_FOCALS_PX, _SIZE_STEP_PX = 18_000, (70.0, 145.0), 16
 _NEAREST_M = 0.45
+_PROBE_M, _SAME_SURFACE_M = 0.015, 0.1
+_TRUST = np.array([0.5, 0, 0, *[0.4, 0.6, 0.8] * 2, *[0.3, 0.6, 0.6] * 2])
 _VOTE_RADIUS_M, _VOTE_SEEDS = 0.25, 60
 
 
@@ -89,8 +93,9 @@ def whole(scene: GroundedView, window: Window) -> Sampled:
 class PoserCrop:
     """An upright look at a torso, whose pixels have the same size there at any distance."""
 
-    def __init__(self, torso: Array, up: Array) -> None:
+    def __init__(self, torso: Array, up: Array, is_mirrored: bool = False) -> None:
         self.axes, self.distance = axes_towards(torso, up), max(math.hypot(*torso), _NEAREST_M)
+        self.axes[0] *= -1 if is_mirrored else 1
 
     def channels(self, scene: GroundedView) -> Array:
         step = POSER_PIXEL_M / self.distance
@@ -163,6 +168,23 @@ def voted_torsos(answers: Array, points: Array, step: float, least: float, count
         for column in range(4):
             torsos[peak, column] = peaks[peak, column]
     return torsos
+
+
+@kernel
+def on_surface(view: View, joints: Array) -> Array:
+    """Moves each joint along its ray, towards its usual depth behind the readings close to it."""
+    result = joints.copy()
+    for joint in range(len(joints)):
+        x, y, z = joints[joint, 0], joints[joint, 1], joints[joint, 2]
+        total = weight = 0.0
+        for row, column in np.ndindex(5, 5):
+            reading = depth_towards(view, x + _PROBE_M * (column - 2), y + _PROBE_M * (row - 2), z)
+            gap = 0.001 * reading + SKIN_DEPTHS_M[joint] - z
+            own = math.exp(-0.5 * (gap / _SAME_SURFACE_M) ** 2)
+            total, weight = total + own * gap, weight + own
+        for axis in range(3):
+            result[joint, axis] *= 1 + _TRUST[joint] * total / (weight + 1) / max(z, 0.2)
+    return result
 
 
 @kernel

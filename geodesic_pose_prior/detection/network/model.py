@@ -19,7 +19,9 @@ from .inputs import GroundedView, PoserCrop
 FORMAT = Format("network detector", version=1)
 
 _LEAST_VOTE_NATS, _LEAST_PEAK_NATS, _LEAST_AREA_M2 = -2.0, -1.0, 0.015
-_SAME_TORSO_M = 0.3
+_SAME_TORSO_M, _NEAREST_TORSO_M, _AGREEMENT_M = 0.3, 0.2, 0.2
+_SECOND_LOOK_NATS = -1.0
+_BIAS_NATS = 1.0  # Training shows more people, beside things that resemble one, than life does.
 _PROFILE_NATS = 3.0  # In profile the facing odds are even, and yet the sides are plain.
 _LONGEST_BONES_M = np.array([(0.45, 0.42)] * 2 + [(0.62, 0.6)] * 2)
 _VETOED_CONFIDENCE = 0.6 * j.TRUSTED
@@ -68,25 +70,34 @@ class NetworkModel:
         torsos = self.torsos(scene) if searches else np.empty((0, 4))
         for hint in hints @ scene.axes.T:
             if (
-                hint[2] > 0.2
+                hint[2] > _NEAREST_TORSO_M
                 and (np.linalg.norm(torsos[:, :3] - hint, axis=1) > _SAME_TORSO_M).all()
             ):
                 torsos = np.vstack([torsos, (*hint, _LEAST_PEAK_NATS if searches else np.nan)])
         return [self._body(scene, torso[:3], torso[3]) for torso in torsos]
 
     def _body(self, scene: GroundedView, torso: Array, found_odds: float) -> Body:
-        crop = PoserCrop(torso, scene.up)
+        body = self._posed(scene, PoserCrop(torso, scene.up))
+        if body.person > _SECOND_LOOK_NATS:
+            # A mirrored look, now well centred, makes other mistakes.
+            middle = body.torso if body.torso[2] > _NEAREST_TORSO_M else torso
+            mirror = self._posed(scene, PoserCrop(middle, scene.up, is_mirrored=True))
+            body = _merged(body, mirror.swapped()._replace(sides=mirror.sides))
+            joints = j.with_neck_and_torso(inputs.on_surface(scene.view, body.joints))
+            body = body._replace(joints=joints)
+            self._veto(body.joints, body.confidence, scene)
+        # The two networks are seldom fooled by the same thing.
+        odds = body.person if np.isnan(found_odds) else (body.person + found_odds) / 2
+        sides = body.sides + _PROFILE_NATS * body.profile**2
+        return Body(body.joints @ scene.axes, body.confidence, float(odds) - _BIAS_NATS, sides)
+
+    def _posed(self, scene: GroundedView, crop: PoserCrop) -> Body:
+        """In the view's frame."""
         [[odds, away]], [answers] = self._sessions[1].run(
             None, {"input": crop.channels(scene)[None]}
         )
-        joints = j.with_neck_and_torso(crop.decoded(answers[:, :3]))
         confidence = 0.5 + 0.5 * np.tanh(answers[:, 3].astype(float) / 2)
-        # The two networks are seldom fooled by the same thing.
-        person = odds if np.isnan(found_odds) else (odds + found_odds) / 2
-        if person > -3:
-            self._veto(joints, confidence, scene)
-        body = Body(joints @ scene.axes, confidence, float(person), 0.0)
-        return body._replace(sides=abs(float(away)) + _PROFILE_NATS * body.profile**2)
+        return Body(crop.decoded(answers[:, :3]), confidence, float(odds), abs(float(away)))
 
     def _veto(self, joints: Array, confidence: Array, scene: GroundedView) -> None:
         """Doubt limbs that are too long, that the prior holds impossible, or under the floor."""
@@ -114,3 +125,16 @@ class NetworkModel:
             ]
         except Exception as error:  # Its errors have no common base.
             raise ValueError(f"its networks cannot be run ({error})") from error
+
+
+def _merged(first: Body, second: Body) -> Body:
+    """Each joint's mean where the two agree, and else the more confident one."""
+    if first.left @ second.left < 0:
+        second = second.swapped()
+    gaps = np.linalg.norm(first.joints - second.joints, axis=1)
+    shares = second.confidence / (first.confidence + second.confidence + 1e-9)
+    shares = np.where(gaps < _AGREEMENT_M, shares, shares > 0.5)[:, None]
+    confidence = (first.confidence + second.confidence) / 2
+    person, sides = (first.person + second.person) / 2, (first.sides + second.sides) / 2
+    body = Body(first.joints + shares * (second.joints - first.joints), confidence, person, sides)
+    return body if sides >= 0 else body.swapped()

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ...body.joints import SDK_SEEN
 from ...drivers.capture import Capture
 from ..reading import MAX_TEXT_BYTES, UNITS, Reading, lines_of
 
@@ -19,6 +20,11 @@ def json_captures(path: Path, reading: Reading) -> Iterator[Capture]:
             place, bodies = f"frame {index}", {}
             for body in frame["bodies"]:
                 points = np.array(body["joint_positions"], float).reshape(-1, 3)
+                for key in (own for own in body if "confidence" in own.lower()):
+                    if np.shape(levels := np.ravel(body[key])) == (len(points),):
+                        points[levels < SDK_SEEN] = np.nan
+                if np.isnan(points).all():
+                    continue
                 bodies[int(body["body_id"])] = np.column_stack(
                     [np.arange(len(points)), scale * points]
                 )

@@ -32,7 +32,7 @@ def bag_captures(path: Path, reading: Reading) -> Iterator[Capture]:
     """In the order recorded: markers with their depth, or else depth alone, or else OpenNI's TF."""
     stamp = None
     try:
-        with AnyReader([path], default_typestore=get_typestore(Stores.ROS2_HUMBLE)) as reader:
+        with _opened(path) as reader:
             topic, kind = _chosen(reader, reading.topic)
             for capture in _READERS[kind](reader, topic):
                 stamp = capture.stamp
@@ -41,6 +41,17 @@ def bag_captures(path: Path, reading: Reading) -> Iterator[Capture]:
         place = "" if stamp is None else f"after the stamp {stamp:.3f}: "
         cause = "a part of it is too large for memory" if isinstance(error, MemoryError) else error
         raise ValueError(f"{place}{cause}") from error
+
+
+def static_transforms(path: Path) -> list[Any]:
+    with _opened(path) as reader:
+        topics = {own.topic for own in reader.connections if own.topic.endswith("tf_static")}
+        messages = _messages(reader, *topics) if topics else ()
+        return [own for _, _, message in messages for own in message.transforms]
+
+
+def _opened(path: Path) -> AnyReader:
+    return AnyReader([path], default_typestore=get_typestore(Stores.ROS2_HUMBLE))
 
 
 def _chosen(reader: AnyReader, wanted: str | None) -> tuple[str, str]:
@@ -79,8 +90,8 @@ def _messages(reader: AnyReader, *topics: str) -> Iterator[tuple[str, float, Any
 def _marker_captures(reader: AnyReader, topic: str) -> Iterator[Capture]:
     depth_topic = topic[: topic.rfind("/") + 1] + azure.DEPTH_TOPIC
     # Empty arrays have no header, so they borrow the delay and frame of the nearest real one.
-    delays = (t - markers.seconds for _, t, markers in _messages(reader, topic) if len(markers.ids))
-    delay, frame, info = next(delays, 0.0), azure.FRAME, None
+    real = ((t - own.seconds, own.frame) for _, t, own in _messages(reader, topic) if len(own.ids))
+    (delay, frame), info = next(real, (0.0, azure.FRAME)), None
     for source, recorded, message in _messages(
         reader, topic, depth_topic, images.info_topic(depth_topic)
     ):

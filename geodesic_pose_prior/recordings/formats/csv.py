@@ -99,12 +99,16 @@ def _row_of_numbers(cells: Sequence[str], line: int, marks: dict[str, int]) -> l
     return numbers((cell.strip().replace(",", ".") or "nan" for cell in cells), line)
 
 
-def write_csv(path: Path, clip: Clip) -> None:
+def write_csv(
+    path: Path, clip: Clip, more_names: Sequence[str] = (), more: Sequence[str] = ()
+) -> None:
+    """`more` has each frame's further cells, as text."""
     tables = [clip.joints, *([] if clip.truth is None else [clip.truth])]
     values = np.hstack([clip.time[:, None], *(table.reshape(len(table), -1) for table in tables)])
-    header = ",".join(["time", *_COLUMNS, *_TRUTH * (len(tables) - 1), *_UP])
+    header = ",".join(["time", *_COLUMNS, *_TRUTH * (len(tables) - 1), *_UP, *more_names])
     row = ",".join(["%.6f", *["%.5f"] * (values.shape[1] - 1), *map(str, clip.up.tolist())])
-    lines = chain([header], ((row % tuple(own.tolist())).replace("nan", "") for own in values))
+    rows = ((row % tuple(own.tolist())).replace("nan", "") for own in values)
+    lines = chain([header], map(",".join, zip(rows, more, strict=True)) if more else rows)
     with replacing(path) as file:
         file.writelines(f"{line}\r\n".encode() for line in lines)
 

@@ -58,11 +58,16 @@ class _Layout:
         """(count, 15) points with no content."""
         return np.frombuffer(bytearray(self._blank.tobytes() * count), self.record).reshape(-1, 15)
 
-    def encode(self, header: Header, points: Array) -> PointCloud2:
+    def encode(self, header: Header, points: Array, n_fields: int | None = None) -> PointCloud2:
         size = {"width": points.size, "point_step": points.itemsize, "row_step": points.nbytes}
         data = array.array("B", points.tobytes())
         return PointCloud2(
-            header=header, height=1, fields=self._fields, is_dense=True, data=data, **size
+            header=header,
+            height=1,
+            fields=self._fields[:n_fields],
+            is_dense=True,
+            data=data,
+            **size,
         )
 
     def decode(self, cloud: PointCloud2) -> tuple[list[int], Array]:
@@ -116,6 +121,11 @@ _PEOPLE = _Layout(
     },
     "person joint status is_operator",
 )
+
+
+def plain_cloud(header: Header, points: Array) -> PointCloud2:
+    """Only x, y and z, as costmaps and RViz read them."""
+    return _SKELETONS.encode(header, np.ascontiguousarray(points, "<f4").view("V12"), n_fields=3)
 
 
 def encode_skeletons(header: Header, skeletons: Sequence[Skeleton]) -> PointCloud2:

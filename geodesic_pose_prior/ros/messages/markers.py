@@ -13,29 +13,26 @@ from visualization_msgs.msg import Marker, MarkerArray
 from ...body.joints import HEAD, LINKS, TRUSTED, Skeleton
 from ...body.orientation import orientations
 from ...body.person import HORIZON_S, Person
-from ...common.arrays import Array
+from ...common.arrays import Array, crossed, unit
 from ...keyposes.labeller import Label
 from ..topics import Output
 from .poses import points, poses
 
 _LIFETIME = Duration(sec=2)  # Longer than the slowest driver's frame; it covers a killed node.
 _RADIUS_95_SIGMAS = 2.796  # For a three-dimensional Gaussian.
+_LABEL_WIDTH_M, _LABEL_ROW_M = 1.5, 0.36
 
 
-def _colour(red: float, green: float, blue: float, alpha: float = 1.0) -> ColorRGBA:
+def rgba(red: float, green: float, blue: float, alpha: float = 1.0) -> ColorRGBA:
     return ColorRGBA(r=float(red), g=float(green), b=float(blue), a=alpha)
 
 
-_RAW, _DISTRUSTED = _colour(1, 0.6, 0.1), _colour(0.6, 0.3, 0.1)
-_OPERATOR, _BYSTANDER = _colour(0.2, 0.9, 0.4), _colour(0.3, 0.75, 0.9)
-_STATUS = {
-    "measured": _colour(1, 1, 1),
-    "inferred": _colour(0.4, 0.45, 1),
-    "rejected": _colour(1, 0.2, 0.2),
-}
-_RAY = _colour(1, 0.9, 0.2)
-_FAINT = _colour(0.8, 0.8, 1, 0.25)
-_AXES = [_colour(*np.eye(3)[axis]) for _ in range(15) for axis in (0, 0, 1, 1, 2, 2)]
+_RAW, _DISTRUSTED = rgba(1, 0.6, 0.1), rgba(0.6, 0.3, 0.1)
+_OPERATOR, _BYSTANDER = rgba(0.2, 0.9, 0.4), rgba(0.3, 0.75, 0.9)
+_STATUS = {"measured": rgba(1, 1, 1), "inferred": rgba(0.4, 0.45, 1), "rejected": rgba(1, 0.2, 0.2)}
+YELLOW = rgba(1, 0.9, 0.2)
+_FAINT = rgba(0.8, 0.8, 1, 0.25)
+_AXES = [rgba(*np.eye(3)[axis]) for _ in range(15) for axis in (0, 0, 1, 1, 2, 2)]
 
 
 class MarkerOutput:
@@ -45,8 +42,12 @@ class MarkerOutput:
         self._output = Output(node, MarkerArray, topic)
         self._shown: dict[tuple[str, int], Header] = {}
 
+    @property
+    def is_wanted(self) -> bool:
+        return self._output.is_wanted
+
     def show(self, draw: Callable[..., Iterable[Marker]], *arguments: Any) -> None:
-        if self._output.is_wanted:
+        if self.is_wanted:
             self._replace(list(draw(*arguments)))
 
     def clear(self) -> None:
@@ -70,41 +71,63 @@ def raw_skeletons(header: Header, skeletons: Sequence[Skeleton]) -> Iterable[Mar
             _RAW if value >= TRUSTED else _DISTRUSTED for value in skeleton.confidence[links]
         ]
         if len(links):
-            yield _lines(header, "raw", skeleton.id, skeleton.joints[links], 0.02, *colours)
+            yield lines(header, "raw", skeleton.id, skeleton.joints[links], 0.008, *colours)
 
 
 def tracked_people(header: Header, people: Sequence[Person]) -> Iterable[Marker]:
     for person in people:
         id, joints, links = person.id, person.joints, LINKS.ravel()
         colour = _OPERATOR if person.is_operator else _BYSTANDER
-        yield _lines(header, "bones", id, joints[links], 0.02, colour)
-        dots = _marker(header, "joints", id, Marker.SPHERE_LIST, (0.055,) * 3, colour)
+        yield lines(header, "bones", id, joints[links], 0.03, colour)
+        dots = marker(header, "joints", id, Marker.SPHERE_LIST, (0.055,) * 3, colour)
         dots.points, dots.colors = points(joints), [_STATUS[status] for status in person.status]
         yield dots
-        yield _lines(header, "forecast", id, person.forecast(HORIZON_S)[links], 0.012, _FAINT)
+        yield lines(header, "forecast", id, person.forecast(HORIZON_S)[links], 0.012, _FAINT)
         tips = joints[:, None] + 0.08 * orientations(joints).swapaxes(1, 2)
         axes = np.stack(np.broadcast_arrays(joints[:, None], tips), axis=2).reshape(-1, 3)
-        yield _lines(header, "orientations", id, axes, 0.006, *_AXES)
+        yield lines(header, "orientations", id, axes, 0.006, *_AXES)
     yield from _ellipsoids(header, people)
 
 
 def labels(
-    header: Header, people: Sequence[Person], by_id: Mapping[int, Label], up: Array
+    header: Header, people: Sequence[Person], by_id: Mapping[int, Label], up: Array, camera: Array
 ) -> Iterable[Marker]:
-    for person in people:
+    for person, height in zip(people, _label_heights(people, up, camera), strict=True):
         label, colour = by_id[person.id], _OPERATOR if person.is_operator else _BYSTANDER
-        text = _marker(header, "labels", person.id, Marker.TEXT_VIEW_FACING, (0, 0, 0.16), colour)
-        text.text = " ".join(filter(None, [label.name, label.gesture, "fallen" * label.fallen]))
-        [text.pose.position] = points(person.joints[[HEAD]] + 0.45 * up)
-        yield text
+        place = person.joints[HEAD] + height * up
+        name = " ".join(filter(None, [label.name, label.gesture, "fallen" * label.fallen]))
+        yield text(header, "labels", person.id, name, place, 0.15, colour)
+        who = f"{'operator ' * person.is_operator}{person.id}"
+        yield text(header, "ids", person.id, who, place + 0.15 * up, 0.1, colour)
         if ray := label.pointing:
             target = ray.floor_target
             tip = ray.origin + 2 * ray.direction if target is None else target
-            yield _lines(header, "pointing", person.id, np.array([ray.origin, tip]), 0.015, _RAY)
+            yield lines(header, "pointing", person.id, np.array([ray.origin, tip]), 0.015, YELLOW)
             if target is not None:
-                spot = _marker(header, "floor_target", person.id, Marker.SPHERE, (0.2,) * 3, _RAY)
+                spot = marker(header, "floor_target", person.id, Marker.SPHERE, (0.2,) * 3, YELLOW)
                 [spot.pose.position] = points(target[None])
                 yield spot
+
+
+def _label_heights(people: Sequence[Person], up: Array, camera: Array) -> Iterable[float]:
+    """Above each head, and above any earlier label that it would cover from the camera's side."""
+    placed: list[tuple[Array, float]] = []
+    for head in (person.joints[HEAD] for person in people):
+        aside, top = unit(crossed(up, head - camera) + 1e-9), head @ up + 0.55
+        for other, taken in sorted(placed, key=lambda own: own[1]):
+            if abs((other - head) @ aside) < _LABEL_WIDTH_M and abs(top - taken) < _LABEL_ROW_M:
+                top = taken + _LABEL_ROW_M + 1e-6
+        placed.append((head, top))
+        yield top - head @ up
+
+
+def text(
+    header: Header, ns: str, id: int, words: str, place: Array, height: float, colour: ColorRGBA
+) -> Marker:
+    # RViz takes x for the width of a space, and makes that a metre if it is 0.
+    result = marker(header, ns, id, Marker.TEXT_VIEW_FACING, (0.4 * height, 0, height), colour)
+    result.text, [result.pose.position] = words, points(place[None])
+    return result
 
 
 def _ellipsoids(header: Header, people: Sequence[Person]) -> Iterable[Marker]:
@@ -116,21 +139,21 @@ def _ellipsoids(header: Header, people: Sequence[Person]) -> Iterable[Marker]:
         places = poses(person.joints[unseen], axes * np.linalg.det(axes)[:, None, None])
         sizes = 2 * _RADIUS_95_SIGMAS * np.sqrt(variances)
         for joint, pose, size in zip(unseen.tolist(), places, sizes, strict=True):
-            region = _marker(header, "uncertainty", 15 * row + joint, Marker.SPHERE, size, _FAINT)
+            region = marker(header, "uncertainty", 15 * row + joint, Marker.SPHERE, size, _FAINT)
             region.pose = pose
             yield region
 
 
-def _lines(
+def lines(
     header: Header, ns: str, id: int, ends: Array, width: float, *colours: ColorRGBA
 ) -> Marker:
     """With one colour, or one for each end."""
-    lines = _marker(header, ns, id, Marker.LINE_LIST, (width, 0, 0), colours[0])
+    lines = marker(header, ns, id, Marker.LINE_LIST, (width, 0, 0), colours[0])
     lines.points, lines.colors = points(ends), list(colours) if len(colours) > 1 else []
     return lines
 
 
-def _marker(
+def marker(
     header: Header, ns: str, id: int, kind: int, size: Iterable[float], colour: ColorRGBA
 ) -> Marker:
     x, y, z = map(float, size)

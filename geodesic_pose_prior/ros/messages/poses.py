@@ -52,20 +52,25 @@ def joint_poses(header: Header, person: Person | None, ahead: float = 0.0) -> Po
     return PoseArray(header=header, poses=poses(joints, orientations(joints)))
 
 
+def facing(people: Sequence[Person], level: Array) -> Array:
+    """(n, 3, 3) rotations with x where each person faces, and z up."""
+    bodies = bones.to_bones(np.array([person.joints for person in people]))
+    return level.T @ turns(bones.headings(bodies @ level.T))
+
+
 def positions(header: Header, people: Sequence[Person], level: Array) -> PoseArray:
-    """Each pelvis, with x where the person faces and z up."""
+    """Each pelvis."""
     if not people:
         return PoseArray(header=header)
-    bodies = bones.to_bones(np.array([person.joints for person in people]))
-    frames = level.T @ turns(bones.headings(bodies @ level.T))
-    return PoseArray(header=header, poses=poses(bodies[:, bones.PELVIS], frames))
+    pelvises = np.array([person.joints[HIPS].mean(axis=0) for person in people])
+    return PoseArray(header=header, poses=poses(pelvises, facing(people, level)))
 
 
-def joint_state(header: Header, person: Person | None) -> JointState:
+def joint_state(header: Header, person: Person | None, suffix: str = "") -> JointState:
     if person is None:
         return JointState(header=header)
     angles = joint_angles(orientations(person.joints))
-    return JointState(header=header, name=list(ANGLE_NAMES), position=angles)
+    return JointState(header=header, name=[name + suffix for name in ANGLE_NAMES], position=angles)
 
 
 def ray(header: Header, origin: Array, direction: Array) -> PoseStamped:

@@ -15,7 +15,7 @@ from ...body.person import Person
 from ...common.clock import FAULTS, SILENT, Interleaving, Watchdog
 from ...drivers.images import stamp_seconds
 from ..messages.labels import key_values
-from ..topics import INPUT_QUEUE, Output, every, header_at, now
+from ..topics import INPUT_QUEUE, ForeignOutput, Output, every, header_at, now
 
 _PERIOD_S = 1.0
 _GRACE_S = 3.0  # For the other nodes to start and be discovered.
@@ -84,6 +84,11 @@ class Diagnostics:
         if subject not in self._problems or moment - self._problems[subject][1] > _QUIET_S:
             self._node.get_logger().warning(problem)
         self._problems[subject] = problem, moment
+
+    def report_unavailable(self, *outputs: ForeignOutput) -> None:
+        for output in outputs:
+            if problem := output.problem:
+                self.report(output.name, problem)
 
     def refuse(self, subject: str, problem: str) -> None:
         """Report input that arrives and is unusable, so that it is not also called silent."""

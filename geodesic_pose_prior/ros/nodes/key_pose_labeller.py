@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
-from geometry_msgs.msg import PoseStamped
 from rclpy.node import Node
 from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Bool, Header, Int32, String
@@ -19,11 +18,12 @@ from ...keyposes.model import KeyPoses
 from ...keyposes.names import NO_DATA, NONE
 from ...keyposes.people import PeopleLabeller, Result, warm_up
 from ...keyposes.user_model import load_in_use, path_in_use
-from ..messages import markers, poses
+from ..messages import markers, poses, stacks
 from ..messages.clouds import decode_scene
 from ..messages.labels import encode_key_poses
-from ..topics import INPUT_QUEUE, Output, every, header_at, now
+from ..topics import INPUT_QUEUE, ForeignOutput, Output, every, header_at, now
 from .diagnostics import Diagnostics, FaultInput
+from .goals import Notices, PointingOutputs
 from .parameters import InputSettings, declare
 
 
@@ -43,7 +43,8 @@ class KeyPoseLabeller(Node):
         self._stop = Output(self, Bool, "stop_requested")
         self._name = Output(self, String, "operator/key_pose")
         self._cluster = Output(self, Int32, "operator/key_pose_cluster")
-        self._pointing = Output(self, PoseStamped, "operator/pointing")
+        self._pointing, self._notices = PointingOutputs(self), Notices(self)
+        self._detections = ForeignOutput(self, "vision_msgs/Detection3DArray", "people/detections")
         self._key_poses = Output(self, DiagnosticArray, "key_poses")
         self._events = Output(self, DiagnosticArray, "key_pose_events", queue=100)
         self._markers = markers.MarkerOutput(self, "key_pose_markers")
@@ -77,10 +78,11 @@ class KeyPoseLabeller(Node):
         self._publish(header, result)
         if fault:
             return self._diagnostics.distrust(fault)
-        for operator in (own for own in people if own.is_operator):
-            if pointing := result.labels[operator.id].pointing:
-                self._pointing.send(poses.ray, header, pointing.origin, pointing.direction)
-        self._markers.show(markers.labels, header, people, result.labels, up)
+        self._pointing.publish(header, result, up)
+        self._detections.send(stacks.detections, header, people, result.key_poses, up)
+        if people:
+            self._notices.viewpoint = up, camera
+        self._markers.show(markers.labels, header, people, result.labels, up, camera)
         self._diagnostics.summary = f"labelling with the model {self._labeller.model_hash}"
         return None
 
@@ -90,6 +92,7 @@ class KeyPoseLabeller(Node):
 
     def _publish(self, header: Header, result: Result) -> None:
         self._stop.send(Bool, data=result.stop)
+        self._notices.show(result, self._pointing.goal)
         if result.fault:
             self._markers.clear()
             if not result.key_poses:
@@ -110,6 +113,8 @@ class KeyPoseLabeller(Node):
             self._on_fault(fault)
 
     def _check(self) -> None:
+        self._notices.check()
+        self._diagnostics.report_unavailable(self._detections)
         if self._problem:
             self._diagnostics.report("model", self._problem)
 

@@ -17,31 +17,36 @@ from ...depth.frame import DepthFrame
 from ...drivers.images import stamp_seconds
 from ...drivers.marker_array import read_markers
 from .. import tf
-from ..messages import markers
+from ..messages import markers, scenery
 from ..messages.clouds import encode_skeletons
 from ..topics import FLOOR_BELOW, Output, every
 from .diagnostics import FaultOutput
 from .parameters import declare
-from .sources import SOURCES, BridgeSettings
+from .sources import BridgeSettings, DepthSource, MarkerSource, TfSource, ZedSource
 
 if TYPE_CHECKING:
     from ...detection.detector import Detector
 
 
+_ROOM_PERIOD_S = 0.19
+
+
 class KinectBridge(Node):
     def __init__(self, **options: Any) -> None:
         super().__init__("kinect_bridge", **options)
-        settings = declare(self, BridgeSettings)
+        self._settings = settings = declare(self, BridgeSettings)
         detects, self._frame = settings.source == "depth", ""
         self._bridge = Bridge(settings.up, self._detector(settings) if detects else None, settings)
         self._frames = tf.Frames(self, settings.fixed_frame) if detects else None
+        self._room_stamp = 0.0
         self._links = links_in(settings.robot_capsules)
         self._skeletons = Output(self, PointCloud2, "skeletons")
         self._faults = FaultOutput(self, "skeletons")
         self._has_one_publisher = settings.source != "tf"
         self._markers = markers.MarkerOutput(self, "raw_markers")
+        self._room = Output(self, PointCloud2, "room")
         self._floor = [Output(self, Vector3Stamped, name) for name in ("floor/up", FLOOR_BELOW)]
-        self._source = SOURCES[settings.source](self, settings, self._on_frame)
+        self._source = _source_class(settings.source)(self, settings, self._on_frame)
         self._diagnostics = self._source.diagnostics
         self._diagnostics.values["source"] = settings.source
         every(self, 0.5, self._check)
@@ -78,6 +83,13 @@ class KinectBridge(Node):
                 output.send(Vector3Stamped, header=header, vector=Vector3(x=x, y=y, z=z))
         self._skeletons.send(encode_skeletons, header, skeletons)
         self._markers.show(markers.raw_skeletons, header, skeletons)
+        if (
+            depth
+            and self._room.is_wanted
+            and abs(stamp_seconds(header) - self._room_stamp) > _ROOM_PERIOD_S
+        ):
+            self._room_stamp = stamp_seconds(header)
+            self._room.send(scenery.room, header, self._settings.corrected(depth))
         self._diagnostics.summary = f"{self._source.title}: {_summary(skeletons, depth)}"
         return None
 
@@ -106,6 +118,14 @@ class KinectBridge(Node):
             self._diagnostics.values["up_from"] = self._bridge.vertical.source
         if self._diagnostics.is_stale:
             self._markers.clear()
+
+
+def _source_class(name: str) -> Any:
+    if name == "keypoints":
+        from .keypoint_source import KeypointSource  # It loads the prior.
+
+        return KeypointSource
+    return {"markers": MarkerSource, "tf": TfSource, "zed": ZedSource, "depth": DepthSource}[name]
 
 
 def _summary(skeletons: list[Skeleton], depth: DepthFrame | None) -> str:

@@ -9,6 +9,7 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from ...common.settings import Settings, setting
+from ...drivers import azure, images
 
 Kind = TypeVar("Kind", bound=Settings)
 
@@ -20,6 +21,19 @@ class InputSettings(Settings):
         "Seconds of silence, or of delay beyond the usual, after which input is stale.",
         (0.1, 60),
     )
+
+
+@dataclass(frozen=True)
+class CameraTopics(Settings):
+    depth_topic: str = setting(azure.DEPTH_TOPIC, "The depth images, beside their camera_info.")
+    camera_info_topic: str = setting("", "Their calibration, if it is not beside them.")
+    keypoints_topic: str = setting(
+        "yolo/tracking", "yolo_ros's detections, or ROS4HRI's /humans/bodies/tracked."
+    )
+
+    @property
+    def info_topic(self) -> str:
+        return self.camera_info_topic or images.info_topic(self.depth_topic)
 
 
 def declare(

@@ -20,24 +20,30 @@ from ...common.arrays import Array
 from ...common.settings import setting
 from ...drivers.images import stamp_seconds
 from ...tracking.frames import FrameSettings
+from ...tracking.occupancy import OccupancySettings
 from ...tracking.prior.pose_prior import PosePrior
 from ...tracking.settings import TrackerSettings
 from ...tracking.tracker import Tracker, warm_up
 from .. import tf
-from ..messages import markers, poses
+from ..messages import markers, poses, scenery
 from ..messages.clouds import Company, encode_people
 from ..messages.labels import decode_key_poses
-from ..topics import FLOOR_BELOW, INPUT_QUEUE, Output, every
+from ..topics import FLOOR_BELOW, INPUT_QUEUE, SCENE_MARKERS, Output, every, tag_of
 from . import NODES
 from .diagnostics import Diagnostics, FaultInput, FaultOutput
-from .parameters import InputSettings, declare
+from .humans import Humans
+from .parameters import CameraTopics, InputSettings, declare
+from .planning import Obstacles, OperatorPosition, foot_of
 from .subscriber import SkeletonSubscriber
 
+_SOLE_GAIN = 0.1
 _WITHHELD_S = 0.7  # Longer than the slowest driver's frame.
 
 
 @dataclass(frozen=True)
-class TrackerNodeSettings(InputSettings, FrameSettings, TrackerSettings):
+class TrackerNodeSettings(
+    InputSettings, FrameSettings, CameraTopics, TrackerSettings, OccupancySettings
+):
     model: str = setting(
         "", "The labeller's, for the names that operator_pose may have.", live=True
     )
@@ -55,8 +61,8 @@ class PoseTracker(Node):
         first_id = int(10 * time.time()) % 2_000_000_000
         self._tracker = Tracker(settings.up, PosePrior.load(settings.prior), settings, first_id)
         self._vertical, self._announced = self._tracker.vertical, ("", "", b"")
-        self._mounted, self._shown_at = "", 0.0
-        self._tag = self.get_fully_qualified_name().strip("/").replace("/", "_")
+        self._mounted, self._shown_at, self._sole = "", 0.0, -1.0
+        self._tag = tag_of(self.get_fully_qualified_name())
         self._shown: Header | None = None
         self._key_poses: Subscription | None = None
 
@@ -67,6 +73,7 @@ class PoseTracker(Node):
         self._forecast = Output(self, PoseArray, "operator/forecast")
         self._angles = Output(self, JointState, "operator/joint_states")
         self._markers = markers.MarkerOutput(self, "markers")
+        self._scenery = markers.MarkerOutput(self, SCENE_MARKERS)
         self._tf = None if tf.MISSING else tf.Broadcaster(self, (*NODES, self.get_name()))
         self._diagnostics = Diagnostics(self, "skeletons", "start kinect_bridge", settings.max_age)
         self._diagnostics.check = self._check
@@ -76,6 +83,10 @@ class PoseTracker(Node):
         self._frames = tf.Frames(self, settings.fixed_frame)
         self.create_subscription(Vector3Stamped, FLOOR_BELOW, self._on_floor, 1)  # Before bodies.
         self._input = SkeletonSubscriber(self, self._frames, self._diagnostics, self._on_skeletons)
+        context = self._frames, self._diagnostics
+        self._obstacles = Obstacles(self, self._tag, settings.robot_capsules, *context)
+        self._humans = Humans(self, self._tag, settings, *context)
+        self._position = OperatorPosition(self, self._tracker)
         self._configure(settings)
         self.create_subscription(Int32, "operator/assign", self._on_assign, INPUT_QUEUE)
         self.create_service(Trigger, "operator/release", self._on_release)
@@ -111,7 +122,10 @@ class PoseTracker(Node):
         )
         self._people.send(encode_people, header, Company(people, self._vertical.up, camera, floor))
         if is_fresh:
-            self._publish_details(header, people, operator)
+            self._publish_details(header, people, operator, floor, not fault)
+            if not fault:
+                self._obstacles.publish(header, people, camera, self._settings.obstacle_time)
+            self._show_scenery(header, people, camera, floor)
             self._positions.send(poses.positions, header, people, self._vertical.rotation)
             self._shown, self._shown_at = header, time.monotonic()
             self._diagnostics.summary = f"{len(people)} tracked{self._mounted}"
@@ -121,15 +135,40 @@ class PoseTracker(Node):
         self._operator_id.send(Int32, data=operator.id if operator else -1)
 
     def _publish_details(
-        self, header: Header, people: list[Person], operator: Person | None
+        self,
+        header: Header,
+        people: list[Person],
+        operator: Person | None,
+        floor: Array | None = None,
+        is_trusted: bool = False,
     ) -> None:
         self._forecast.send(poses.joint_poses, header, operator, self._settings.forecast_time)
         self._angles.send(poses.joint_state, header, operator)
+        # A robot would drive after a prediction as readily as after a person.
+        followed = [operator] if operator and is_trusted and operator.is_seen else []
+        for person in followed:
+            self._position.publish(header, person, floor)
         if self._tf:
             self._tf.send(
-                lambda: [t for p in people for t in poses.body_transforms(header, p, self._tag)]
+                lambda: (
+                    [t for p in people for t in poses.body_transforms(header, p, self._tag)]
+                    + [self._position.transform(header, person, floor) for person in followed]
+                )
             )
+        self._humans.publish(header, people)
         self._markers.show(markers.tracked_people, header, people)
+
+    def _show_scenery(
+        self, header: Header, people: list[Person], camera: Array, floor: Array | None
+    ) -> None:
+        if not (self._scenery.is_wanted and header.frame_id):
+            return
+        up = self._vertical.up
+        if floor is None:  # Where the feet are, or were.
+            for person in people[:1]:
+                self._sole += _SOLE_GAIN * (up @ foot_of(person, up, None) - self._sole)
+            floor = np.append(up, -self._sole)
+        self._scenery.show(scenery.floor_and_camera, header, floor, camera)
 
     def _announce_up(self, header: Header) -> None:
         frame, source, level = header.frame_id, self._vertical.source, self._vertical.rotation
@@ -146,7 +185,10 @@ class PoseTracker(Node):
             self._tf.send_fixed(poses.transform(header, f"upright_{self._tag}", upright))
 
     def _check(self) -> None:
-        self._input.check()
+        for part in (self._input, self._obstacles, self._humans):
+            part.check()
+        self._diagnostics.report_unavailable(self._position.output)
+        self._hear_labels_if(self._humans.is_wanted)
         self._vertical.from_tf = self._frames.up_in(self._frames.frame)
 
     def _withdraw_if_stale(self) -> None:
@@ -155,6 +197,7 @@ class PoseTracker(Node):
             self._withdraw()
 
     def _withdraw(self) -> None:
+        self._obstacles.withhold()
         if self._shown:
             header, self._shown = self._shown, None
             self._publish_operator(header, None)
@@ -163,6 +206,8 @@ class PoseTracker(Node):
     def _distrust(self, fault: str) -> None:
         self._faults.send(fault)
         self._diagnostics.distrust(fault)
+        if fault:
+            self._obstacles.withhold()
 
     def _configure(self, settings: TrackerNodeSettings) -> None:
         if settings.operator_pose:
@@ -173,7 +218,10 @@ class PoseTracker(Node):
             check_known("the parameter operator_pose", settings.operator_pose, model.names)
         self._settings = settings
         self._tracker.configure(settings)
-        if settings.operator_pose and not self._key_poses:
+        self._hear_labels_if(bool(settings.operator_pose))
+
+    def _hear_labels_if(self, is_needed: bool) -> None:
+        if is_needed and not self._key_poses:
             self._key_poses = self.create_subscription(
                 DiagnosticArray, "key_poses", self._on_key_poses, INPUT_QUEUE
             )
@@ -187,7 +235,9 @@ class PoseTracker(Node):
 
     def _on_key_poses(self, message: DiagnosticArray) -> None:
         try:
-            self._tracker.operator.note_poses({p.id: p.names for p in decode_key_poses(message)})
+            labels = decode_key_poses(message)
+            self._tracker.operator.note_poses({own.id: own.names for own in labels})
+            self._humans.publish_labels(message.header, labels)
         except ValueError as error:
             self._diagnostics.report("key_poses", f"ignoring bad key poses: {error}")
 

@@ -75,7 +75,7 @@ class SkeletonSubscriber:
         self._rivals[cloud.header.frame_id] = self._diagnostics.rivals(cloud.header, skeletons)
         camera, stamp = cloud.header.frame_id, stamp_seconds(cloud.header)
         if camera == self._fusion.lead:
-            if camera == self._last[0] and is_jump(stamp - self._last[1]):
+            if camera == self._last[0] and is_jump(stamp - self._last[1], math.inf):
                 self._frames.forget()
             self._last = camera, stamp
         return self._drain()

@@ -1,8 +1,10 @@
 """A command's link to the running system: it records people, and has the labeller reload."""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from rcl_interfaces.srv import GetParameters, SetParameters
@@ -12,7 +14,8 @@ from sensor_msgs.msg import PointCloud2
 
 from ...drivers.images import stamp_seconds
 from ...recordings.recorder import Takes
-from ..messages.clouds import decode_scene
+from .. import tf
+from ..messages.clouds import decode_scene, decode_skeletons
 from ..runtime import Spinner, named_node, ros_context
 
 _PATIENCE_S = 3.0  # For discovery and for an answer.
@@ -36,6 +39,26 @@ class Client:
                 f"nothing arrives on {people.topic_name}; start the nodes and the camera, "
                 "or give their --namespace"
             )
+
+    def watch_cameras(self, topics: list[str], seconds: float) -> tuple[dict[str, list], list[Any]]:
+        """Stamps and skeletons by camera, in the topics' order; and the static transforms."""
+        heard: dict[tuple[int, str], list] = defaultdict(list)
+        statics: list[Any] = []
+
+        def note(index: int, cloud: PointCloud2) -> None:
+            if cloud.width:
+                heard[index, cloud.header.frame_id].append(
+                    (stamp_seconds(cloud.header), decode_skeletons(cloud))
+                )
+
+        for index, topic in enumerate(topics):
+            self._node.create_subscription(PointCloud2, topic, partial(note, index), 100)
+        if not tf.MISSING:
+            tf.listen(self._node, statics.append, static=True)
+        self.wait(seconds)
+        if len({frame for _, frame in heard}) < len(heard):
+            raise ValueError("both cameras have the same frame; give each a name of its own")
+        return {frame: heard[index, frame] for index, frame in sorted(heard)}, statics
 
     def model_in_use(self) -> str | None:
         """The labeller's `model` parameter; None if no labeller answers."""

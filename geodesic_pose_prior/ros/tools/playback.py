@@ -32,8 +32,8 @@ _WALL_M, _DELIVERY_S = 5.0, 0.3
 
 
 class Playback(Node):
-    def __init__(self, name: str, namespace: str, first: list[Capture]) -> None:
-        super().__init__(name, namespace=namespace)
+    def __init__(self, name: str, namespace: str, first: list[Capture], **options: Any) -> None:
+        super().__init__(name, namespace=namespace, **options)
         self._bodies = Output(self, MarkerArray, azure.SKELETON_TOPIC)
         depth = next((capture.depth for capture in first if capture.depth), None)
         # A depth topic that stays silent would be reported as a fault.
@@ -70,14 +70,19 @@ class Playback(Node):
 
 
 def play(
-    source: Callable[[], Iterable[Capture]], name: str, namespace: str, loop: bool, wait: bool
+    source: Callable[[], Iterable[Capture]],
+    name: str,
+    namespace: str,
+    loop: bool,
+    wait: bool,
+    make: Callable[..., Playback] = Playback,
 ) -> None:
     """With `wait`, hold the first frame until all three nodes are up."""
     # This also refuses a bad file before any waiting.
     if not (first := opening(source())):
         raise ValueError("the recording has nothing of the kind to play")
     with ros_context(LARGE_IMAGES_PROFILE):
-        node = named_node(Playback, name, namespace, first=first)
+        node = named_node(make, name, namespace, first=first)
         spinner = Spinner(node)
         node.get_logger().info(f"publishing under {node.get_namespace()}")
         if wait:

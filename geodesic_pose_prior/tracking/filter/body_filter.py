@@ -12,7 +12,7 @@ from ...common.jit import kernel
 from ...common.linalg import add_scaled, dot
 from ..prior.adaptation import Adaptation
 from ..prior.pose_prior import PosePrior
-from ..state import JOINTS_FROM_STATE, N_POSITION, N_TRACKED
+from ..state import JOINTS_FROM_STATE, N_POSITION, N_TRACKED, STATE_LIMBS
 from .kalman import Belief
 from .measurement import Measurement, SwapCorrector
 from .measurement_model import MeasurementModel
@@ -68,6 +68,11 @@ class BodyFilter:
         joints, velocity, at_horizon = _motions(self._smoothed, mean, acceleration, level)
         covariance, status = _covariances(self._belief, noise, status, history.unseen_for, level)
         return Person(id, joints, velocity, covariance, STATUSES[status], is_operator, at_horizon)
+
+    def pelvis_velocity_covariance(self, level: Array) -> Array:
+        P = self._belief.covariance[N_POSITION:, N_POSITION:].reshape(N_TRACKED, 3, N_TRACKED, 3)
+        hips = STATE_LIMBS[2:, 0]
+        return level.T @ P[hips][:, :, hips].mean(axis=(0, 2)) @ level
 
     def _finish_frame(self) -> None:
         self._motion.linearise(self._belief)

@@ -73,14 +73,14 @@ class PosePrior:
         directions = bones.pose_directions(levelled(joints, up))
         rows = directions.reshape(len(directions), 3 * bones.N_BONES)
         scores, whole = np.full(len(rows), np.nan), ~np.isnan(rows).any(axis=1)
-        scores[whole] = self._poses.score(rows[whole])
+        scores[whole] = self.pose_mixture.score(rows[whole])
         return scores
 
     def sample(
         self, n_samples: int = 1, up: ArrayLike = OPTICAL_UP, random_state: Seed = None
     ) -> Array:
         """Random poses (n, 15, 3) of an average adult, with the pelvis at the origin."""
-        rows, _ = self._poses.sample(n_samples, np.random.default_rng(random_state))
+        rows, _ = self.pose_mixture.sample(n_samples, np.random.default_rng(random_state))
         return bones.posed(rows.reshape(n_samples, bones.N_BONES, 3)) @ level_rotation(up)
 
     def completed(self, joints: Array) -> tuple[Array, Array]:
@@ -96,7 +96,7 @@ class PosePrior:
 
         turn = turns(bones.headings(vectors[None]))[0]
         directions = unit(vectors[: bones.N_BONES]) @ turn
-        guesses = self._poses
+        guesses = self.pose_mixture
         if known.any():
             guesses = guesses.conditional(np.flatnonzero(known).tolist(), directions[known].ravel())
         directions[~known] = unit((guesses.weights @ guesses.means).reshape(-1, 3))
@@ -112,7 +112,7 @@ class PosePrior:
         return conditionals_of(self.mixture)
 
     @cached_property
-    def _poses(self) -> Components:
+    def pose_mixture(self) -> Components:
         return self.mixture.marginal(range(bones.N_BONES))
 
 
