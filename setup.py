@@ -14,22 +14,24 @@ setup(
     package_data={PACKAGE: ["py.typed", "models/*.npz", "evaluation/*.html", "ros/*.xml"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
-        (f"share/{PACKAGE}", ["package.xml"]),
+        (f"share/{PACKAGE}", ["package.xml", "resource/environment.dsv"]),
         (f"share/{PACKAGE}/launch", glob("launch/*.launch.py")),
         (f"share/{PACKAGE}/config", glob("config/*")),
     ],
+    # The lowest that test/lowest.sh runs. Those of NumPy and SciPy are Ubuntu 22.04's.
     install_requires=[
-        "matplotlib",
-        "numba",
-        "numpy",
-        "onnxruntime",
-        "pillow",
-        "rosbags",
-        "ruamel.yaml",
-        "scikit-learn",
-        "scipy",
-        "tqdm",
-        "typer",
+        "coverage>=7.6.1",  # numba imports any that is installed, and dies of an older one.
+        "matplotlib>=3.5.1",
+        "numba>=0.57",
+        "numpy>=1.21.5",
+        "onnxruntime>=1.12",
+        "pillow>=9.0.1",
+        "rosbags>=0.11.9",
+        "ruamel.yaml>=0.17.16",
+        "scikit-learn>=1.1",
+        "scipy>=1.8",
+        "tqdm>=4.60",
+        "typer>=0.16",
     ],
     extras_require={
         # Unofficial wheels, for machines without ROS. They must not mix with a sourced ROS.

@@ -2,4 +2,4 @@
 /**:
   ros__parameters:
     source: depth
-    depth_topic: camera/depth/image_raw
+    depth_topic: camera/depth/image

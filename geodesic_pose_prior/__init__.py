@@ -1,6 +1,13 @@
 """Steady skeletons and key poses from a Kinect. Nothing exported here needs ROS."""
 
+import os
+import sys
+
 from .common import lazy_exports
+
+# What install.sh has added is for us alone, so it must not be on every program's path.
+if _venv := os.environ.get("GEODESIC_POSE_VENV"):
+    sys.path.insert(0, f"{_venv}/lib/python3.{sys.version_info.minor}/site-packages")
 
 _MODULES = {
     "JOINTS": "body.joints",

@@ -41,10 +41,12 @@ class CameraSettings(Settings):
     lost_nearby_time: float = setting(
         10.0, "Seconds that somebody lost within 1.3 m stops the robot. 0 is never.", (0, 3600)
     )
+    mirror_depth: bool = setting(False, "Whether the driver sends depth as a mirror image.")
 
     def corrected(self, depth: DepthFrame) -> DepthFrame:
         """As these settings say that it is meant."""
-        return depth.in_unit(self.depth_unit) if self.depth_unit else depth
+        depth = depth.in_unit(self.depth_unit) if self.depth_unit else depth
+        return depth.mirrored() if self.mirror_depth else depth
 
 
 class Observation(NamedTuple):

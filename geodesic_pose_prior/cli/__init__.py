@@ -8,6 +8,7 @@ import typer
 from .calibrate import calibrate
 from .clusters import name, report
 from .detect import detect
+from .doctor import compile, doctor
 from .play import demo, replay, simulate
 from .teach import record, teach
 from .track import evaluate, track
@@ -22,7 +23,7 @@ app = typer.Typer(
 )
 _RUNNING = demo, replay, simulate, track, detect, evaluate, calibrate
 _LEARNING = record, train_prior, train_poses, train_detector, report, name, teach
-for command in (*_RUNNING, *_LEARNING):
+for command in (*_RUNNING, *_LEARNING, doctor, compile):
     app.command()(command)
 
 

@@ -22,6 +22,9 @@ Up = Annotated[
 Unit = Annotated[str | None, Option(help="The file's: m, cm, mm, in or cmu.")]
 DepthUnit = Annotated[float | None, Option(help="Metres in one of depth's numbers.")]
 Rate = Annotated[float | None, Option(help="Frames a second, in place of the file's times.")]
+Mirrored = Annotated[
+    bool | None, Option(help="Whether the file is a mirror image.", show_default=False)
+]
 Prior = Annotated[Path | None, Option(help="A file from train-prior, in place of the shipped one.")]
 Output = Annotated[Path, Option("--output", "-o", help="The file to write.", show_default=False)]
 RandomSeed = Annotated[int, Option(min=0, help="Fixes the result.")]
@@ -54,11 +57,8 @@ def training_clips(
     """Without their depth."""
     from dataclasses import replace
 
-    from tqdm import tqdm
-
-    from ..recordings.files import find_recordings, read_clips
+    from ..recordings.files import find_recordings, read_all
 
     files = find_recordings(recordings)
     refuse_overwriting(files, output, kind)
-    progress, reading = tqdm(files, "Reading", unit=" files"), replace(reading, with_depth=False)
-    return [clip for file in progress for clip in read_clips(file, reading)]
+    return list(read_all(files, replace(reading, with_depth=False)))

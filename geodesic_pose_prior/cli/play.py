@@ -10,6 +10,7 @@ from .options import (
     DepthOnly,
     DepthUnit,
     Loop,
+    Mirrored,
     Namespace,
     RandomSeed,
     Rate,
@@ -66,6 +67,7 @@ def replay(
     up: Up = None,
     unit: Unit = None,
     rate: Rate = None,
+    mirrored: Mirrored = None,
     depth_unit: DepthUnit = None,
     loop: Loop = False,
     wait: Wait = False,
@@ -78,7 +80,9 @@ def replay(
     from ..ros.tools.playback import play
 
     kept = without_bodies if depth_only else iter
-    source = replay_source(file, Reading(topic, up, unit, rate, depth_unit=depth_unit))
+    source = replay_source(
+        file, Reading(topic, up, unit, rate, is_mirrored=mirrored, depth_unit=depth_unit)
+    )
     play(lambda: kept(source()), "replay", namespace, loop, wait)
 
 

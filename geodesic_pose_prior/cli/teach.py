@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from .options import NodeNamespace
+from .options import Mirrored, NodeNamespace, Rate, Topic, Unit, Up
 
 if TYPE_CHECKING:
     from ..recordings.clip import Clip
+    from ..recordings.reading import Reading
     from ..ros.tools.client import Client
 
 
@@ -39,13 +40,24 @@ def teach(
     ] = None,
     reload: Annotated[bool, Option(help="Have the running labeller load the result.")] = True,
     namespace: NodeNamespace = "/",
+    topic: Topic = None,
+    up: Up = None,
+    unit: Unit = None,
+    rate: Rate = None,
+    mirrored: Mirrored = None,
 ) -> None:
     """Teach a pose or a gesture, shown by the operator or taken from a recording."""
     from ..keyposes import user_model
     from ..keyposes.model import KeyPoses
     from ..keyposes.names import check_name
+    from ..recordings.reading import Reading
 
     check_name(name)
+    reading = Reading(topic, up, unit, rate, is_mirrored=mirrored)
+    if reading != Reading() and not recording:
+        raise ValueError(
+            "--topic, --up, --unit, --rate and --mirrored describe a file, so they need --from"
+        )
     needs_camera, link = not (recording or remove), nullcontext()
     if needs_camera or (reload and find_spec("rclpy")):
         from ..ros.tools.client import connected
@@ -60,7 +72,7 @@ def teach(
                 f"the labeller uses {in_use}, from its own folder; give that as --model"
             )
         if recording and not remove:
-            clip = _span(recording, start, seconds)
+            clip = _span(recording, reading, start, seconds)
         elif not remove:
             clip = _shown(system, countdown, seconds or (4 if moving else 2))
         with user_model.changing(path):
@@ -89,11 +101,11 @@ def teach(
             print(f"To use it after a restart, launch with model:={path.resolve()}")
 
 
-def _span(recording: Path, start: float, seconds: float | None) -> "Clip":
+def _span(recording: Path, reading: "Reading", start: float, seconds: float | None) -> "Clip":
     from ..recordings.clip import Clip, longest
     from ..recordings.files import read_clips
 
-    clip = longest(read_clips(recording))
+    clip = longest(read_clips(recording, reading))
     elapsed = clip.time - clip.time[0]
     stop = elapsed.max() if seconds is None else start + seconds
     if not (chosen := (elapsed >= start) & (elapsed <= stop)).any():

@@ -5,7 +5,17 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from .options import DepthUnit, Prior, Rate, Recording, Topic, Unit, Up, refuse_overwriting
+from .options import (
+    DepthUnit,
+    Mirrored,
+    Prior,
+    Rate,
+    Recording,
+    Topic,
+    Unit,
+    Up,
+    refuse_overwriting,
+)
 
 _Output = Annotated[
     Path,
@@ -30,6 +40,7 @@ def track(
     up: Up = None,
     unit: Unit = None,
     rate: Rate = None,
+    mirrored: Mirrored = None,
     depth_unit: DepthUnit = None,
 ) -> None:
     """Track a recording offline. Unless it goes to a bag, each further person gets a file."""
@@ -39,7 +50,7 @@ def track(
     from ..recordings.reading import Reading
 
     inputs = [recording, *filter(None, [prior, model])]
-    reading = Reading(topic, up, unit, rate, depth_unit=depth_unit)
+    reading = Reading(topic, up, unit, rate, is_mirrored=mirrored, depth_unit=depth_unit)
     refuse_overwriting(inputs, output, "clip", files.WRITABLE)
     study = Study() if output.suffix.lower() == ".csv" else None
     if model and not study:
@@ -79,6 +90,7 @@ def evaluate(
     up: Up = None,
     unit: Unit = None,
     rate: Rate = None,
+    mirrored: Mirrored = None,
 ) -> None:
     """Score and plot the tracker against a recording's truth, or else against a smoothed copy."""
     import numpy as np
@@ -94,7 +106,7 @@ def evaluate(
     from ..tracking.prior.pose_prior import PosePrior
 
     refuse_overwriting([recording], plot, "plot", (".png",))
-    clips = read_clips(recording, Reading(topic, up, unit, rate))
+    clips = read_clips(recording, Reading(topic, up, unit, rate, is_mirrored=mirrored))
     clip = longest(clips)
     if len(clips) > 1:
         print(f"Scoring the longest of its {len(clips)} bodies.")

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from .options import (
+    Mirrored,
     Output,
     RandomSeed,
     Rate,
@@ -30,12 +31,15 @@ def train_prior(
     up: Up = None,
     unit: Unit = None,
     rate: Rate = None,
+    mirrored: Mirrored = None,
 ) -> None:
     """Learn a pose and motion prior for the tracker."""
     from ..recordings.reading import Reading
     from ..tracking.prior.pose_prior import PosePrior
 
-    clips = training_clips(recordings, output, "pose prior", Reading(topic, up, unit, rate))
+    clips = training_clips(
+        recordings, output, "pose prior", Reading(topic, up, unit, rate, is_mirrored=mirrored)
+    )
     joints, times = [clip.level_joints() for clip in clips], [clip.time for clip in clips]
     prior = PosePrior.fit(joints, (0, 0, 1), times, components, seed, progress=True)
     if adapt:
@@ -67,6 +71,7 @@ def train_poses(
     up: Up = None,
     unit: Unit = None,
     rate: Rate = None,
+    mirrored: Mirrored = None,
 ) -> None:
     """Find the key poses in unlabelled recordings."""
     from ..common.storage import SHIPPED_MODELS
@@ -75,7 +80,9 @@ def train_poses(
     from ..recordings.reading import Reading
 
     def level_joints(paths: list[Path]) -> list:
-        clips = training_clips(paths, output, "key-pose model", Reading(topic, up, unit, rate))
+        clips = training_clips(
+            paths, output, "key-pose model", Reading(topic, up, unit, rate, is_mirrored=mirrored)
+        )
         return [clip.level_joints() for clip in clips]
 
     poses = KeyPoses.fit(
@@ -117,6 +124,7 @@ def train_detector(
     up: Up = None,
     unit: Unit = None,
     rate: Rate = None,
+    mirrored: Mirrored = None,
 ) -> None:
     """Learn to find people in depth. If it is stopped, the same command takes it up again."""
     import hashlib
@@ -125,14 +133,16 @@ def train_detector(
     from importlib.util import find_spec
 
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Each core has a process of its own.
-    from tqdm import tqdm
 
-    from ..recordings.files import find_recordings, read_clips, read_stills
+    from ..recordings.files import find_recordings, read_all, read_stills
     from ..recordings.reading import Reading
     from ..training.corpus import Corpus, write_corpus
     from ..training.forests import trainer as forests
 
-    files, reading = find_recordings(recordings), Reading(topic, up, unit, rate)
+    files, reading = (
+        find_recordings(recordings),
+        Reading(topic, up, unit, rate, is_mirrored=mirrored),
+    )
     rooms = find_recordings([empty_rooms]) if empty_rooms else []
     refuse_overwriting(files + rooms, output, "network detector" if network else "detector")
     if network and not (find_spec("torch") and find_spec("onnx")):
@@ -150,9 +160,11 @@ def train_detector(
     print(f"{'Resuming' if folder.exists() else 'Working'} in {folder}", flush=True)
     run = forests.Run(folder, effort, seed)
     if not run.corpus.exists():
-        progress = tqdm(files, "Reading", unit=" files", delay=1)
-        clips = (clip for file in progress for clip in read_clips(file, reading))
-        write_corpus(clips, (own for file in rooms for own in read_stills(file)), run.corpus)
+        write_corpus(
+            read_all(files, reading),
+            (own for file in rooms for own in read_stills(file)),
+            run.corpus,
+        )
     if network:
         from ..training.network.trainer import train
 

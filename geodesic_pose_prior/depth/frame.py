@@ -48,6 +48,16 @@ class DepthFrame:
         """The same numbers, each taken as `unit` metres."""
         return self.of_pixels(self._pixels, unit, self.camera)
 
+    def mirrored(self) -> "DepthFrame":
+        """With left and right exchanged, in the image and in its calibration."""
+        matrix, distortion = self.camera.matrix.copy(), self.camera.distortion.copy()
+        matrix[0, 2] = self.shape[1] - 1 - matrix[0, 2]
+        distortion[3] *= 1 if self.camera.is_fisheye else -1  # The tangential term along x.
+        pixels, unit = self._current()
+        return self.of_pixels(
+            pixels[:, ::-1], unit, Camera(matrix, distortion, self.camera.is_fisheye)
+        )
+
     def copy(self) -> "DepthFrame":
         pixels, unit = self._current()
         return self.of_pixels(pixels.copy(), unit, self.camera)

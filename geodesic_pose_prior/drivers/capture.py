@@ -44,6 +44,10 @@ class Capture:
         """With the bodies in another unit."""
         return self if factor == 1 else self.moved(factor * np.eye(3), np.zeros(3))
 
+    def mirrored(self) -> "Capture":
+        flipped = self.moved(np.diag([-1.0, 1, 1]), np.zeros(3))
+        return replace(flipped, depth=self.depth and self.depth.mirrored())
+
     def with_depth_unit(self, unit: float | None) -> "Capture":
         return replace(self, depth=self.depth.in_unit(unit)) if self.depth and unit else self
 

@@ -2,8 +2,10 @@
 
 import io
 import struct
+import zlib
 from functools import lru_cache
 from importlib import import_module
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -13,10 +15,15 @@ from ..common.jit import kernel
 from ..depth.camera import Camera
 from ..depth.frame import DepthFrame
 
-COMPRESSED = "/compressedDepth"
+_TRANSPORTS = "/compressedDepth", "/compressed", "/zstd"
 
 # Each encoding's number type, and its metres per unit.
-_ENCODINGS = {"16UC1": ("u2", 0.001), "mono16": ("u2", 0.001), "32FC1": ("f4", 1.0)}
+_ENCODINGS = {
+    "16UC1": ("u2", 0.001),
+    "mono16": ("u2", 0.001),
+    "32FC1": ("f4", 1.0),
+    "64FC1": ("f8", 1.0),
+}
 
 _Row = tuple[float, ...]
 
@@ -24,6 +31,7 @@ _Row = tuple[float, ...]
 _MAX_PIXELS = 1920 * 1200
 
 _PREFIX = struct.Struct("<iff")
+_ZSTD_PREFIX = struct.Struct("<IIBII")
 _RVL_SIZE = struct.Struct("<II")
 
 
@@ -31,9 +39,17 @@ def stamp_seconds(header: Any) -> float:
     return float(header.stamp.sec + header.stamp.nanosec * 1e-9)
 
 
+def is_compressed(image_topic: str) -> bool:
+    return image_topic.endswith(_TRANSPORTS)
+
+
+def _untransported(image_topic: str) -> str:
+    return image_topic.rpartition("/")[0] if is_compressed(image_topic) else image_topic
+
+
 def info_topic(image_topic: str) -> str:
     """By image_transport's rule, an image's calibration is published beside it."""
-    image_topic = image_topic.removesuffix(COMPRESSED)
+    image_topic = _untransported(image_topic)
     return image_topic[: image_topic.rfind("/") + 1] + "camera_info"
 
 
@@ -58,10 +74,8 @@ def depth_frame(image: Any, info: Any, topic: str = "") -> DepthFrame:
     """An image of `topic` and its CameraInfo together."""
     pixels, unit = depth_pixels(image)
     height, width = pixels.shape
-    if (info.height, info.width) != (height, width):
-        raise ValueError(
-            f"camera_info is for {info.width}x{info.height}, but depth is {width}x{height}"
-        )
+    if (size := size_of(info)) != (width, height):
+        raise ValueError(f"camera_info is for {size[0]}x{size[1]}, but depth is {width}x{height}")
     return DepthFrame.of_pixels(pixels, unit, camera_of(info, topic))
 
 
@@ -69,17 +83,32 @@ def camera_of(info: Any, topic: str = "") -> Camera:
     """For the images of `topic`."""
     # ROS 1 spells these fields in capitals.
     fields = (tuple(getattr(info, n)) for n in ("kdp" if hasattr(info, "k") else "KDP"))
-    return _camera(topic, info.distortion_model, *fields)
+    window = info.roi.x_offset, info.roi.y_offset, info.binning_x or 1, info.binning_y or 1
+    return _camera(topic, info.distortion_model, window, *fields)
+
+
+def size_of(info: Any) -> tuple[int, int]:
+    """The images' width and height. A calibration is from before cropping and binning."""
+    width, height = info.roi.width or info.width, info.roi.height or info.height
+    return width // (info.binning_x or 1), height // (info.binning_y or 1)
 
 
 @lru_cache(maxsize=8)
-def _camera(topic: str, model: str, matrix: _Row, distortion: _Row, projection: _Row) -> Camera:
-    if "_rect" in topic.removesuffix(COMPRESSED).rpartition("/")[2]:
+def _camera(
+    topic: str, model: str, window: _Row, matrix: _Row, distortion: _Row, projection: _Row
+) -> Camera:
+    left, top, across, down = window
+    into_window = np.array([(1, 0, -left), (0, 1, -top), (0, 0, 1)]) / [[across], [down], [1]]
+    whole, rectified = np.reshape(matrix, (3, 3)), np.reshape(projection, (3, 4))[:, :3]
+    if "_rect" in _untransported(topic).rpartition("/")[2]:
         # A rectified image shares the raw one's camera_info, but not its distortion.
-        rectified = np.reshape(projection, (3, 4))[:, :3]
-        return Camera(rectified if rectified.any() else np.reshape(matrix, (3, 3)))
+        return Camera(into_window @ (rectified if rectified.any() else whole))
+    is_fisheye = model.lower() in ("equidistant", "kannala brandt4")
+    if is_fisheye and any(distortion[4:]):  # Orbbec keeps p1 and p2 in their usual places.
+        distortion = (*distortion[:2], *distortion[4:6], 0)[:4]
     # Some drivers call eight coefficients plumb_bob, so otherwise their number chooses the formula.
-    return Camera(np.reshape(matrix, (3, 3)), distortion, model == "equidistant")
+    padded = distortion if any(distortion[8:]) else (*distortion, *[0.0] * 8)[:8]
+    return Camera(into_window @ whole, padded, is_fisheye)
 
 
 def check_size(width: int, height: int) -> None:
@@ -88,39 +117,55 @@ def check_size(width: int, height: int) -> None:
 
 
 def _decompressed(message: Any) -> tuple[Array, float]:
-    """`compressedDepth` is a 12-byte prefix, then PNG or RVL."""
+    """`compressedDepth` is a 12-byte prefix, then PNG or RVL. `compressed` is a picture file."""
     encoding, _, transport = (part.strip() for part in message.format.partition(";"))
     name, _, codec = transport.partition(" ")
-    if encoding not in ("16UC1", "32FC1") or name != "compressedDepth" or codec not in _CODECS:
+    is_picture = name != "compressedDepth" and any(own in message.format for own in ("png", "tiff"))
+    is_depth = encoding in _ENCODINGS and name == "compressedDepth" and codec in _CODECS
+    if not (is_depth or is_picture or encoding == "zstd"):
         raise ValueError(
             f"depth has the format {message.format!r}; use compressedDepth, png or rvl"
         )
     data = bytes(message.data)
     try:
+        if not is_depth:
+            return (_picture(data), 0.001) if is_picture else depth_pixels(_inflated(data))
         _, numerator, offset = _PREFIX.unpack_from(data)
         values = _CODECS[codec](data[_PREFIX.size :]).astype(np.float32)
-    except (OSError, SyntaxError, struct.error) as error:
+    except (OSError, SyntaxError, struct.error, zlib.error) as error:
         raise ValueError(f"depth's compressed data is damaged: {error}") from error
-    if encoding == "16UC1":
+    if _ENCODINGS[encoding][1] != 1:
         return values, 0.001
     with np.errstate(all="ignore"):  # Floats are sent as inverse depth.
         return np.where(values > 0, numerator / (values - offset), 0).astype(np.float32), 1.0
 
 
 def warm_up() -> None:
-    """Make both codecs ready, so that no frame waits for one."""
+    """Make the codecs ready, so that no frame waits for one."""
     import_module("PIL.PngImagePlugin")
+    import_module("PIL.TiffImagePlugin")
     _rvl(_RVL_SIZE.pack(1, 1) + bytes([0, 0, 0, 0x10]))
 
 
-def _png(data: bytes) -> Array:
-    from PIL.PngImagePlugin import PngImageFile  # Few drivers need it.
+def _picture(data: bytes) -> Array:
+    from PIL.PngImagePlugin import PngImageFile  # Few drivers need these.
+    from PIL.TiffImagePlugin import TiffImageFile
 
-    with PngImageFile(io.BytesIO(data)) as image:
+    with (PngImageFile if data[1:4] == b"PNG" else TiffImageFile)(io.BytesIO(data)) as image:
         check_size(*image.size)
         if not image.mode.startswith("I"):
-            raise ValueError("depth's PNG is not 16-bit grey")
+            raise ValueError("depth's picture is not 16-bit grey")
         return np.array(image)
+
+
+def _inflated(data: bytes) -> SimpleNamespace:
+    """The `zstd` transport has an Image's fields, and then, despite its name, a zlib stream."""
+    height, width, is_bigendian, step, length = _ZSTD_PREFIX.unpack_from(data)
+    check_size(width, height)
+    encoding, packed = data[_ZSTD_PREFIX.size :][:length], data[_ZSTD_PREFIX.size + length :]
+    pixels = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(packed, 9 * _MAX_PIXELS)
+    fields = {"height": height, "width": width, "is_bigendian": is_bigendian, "step": step}
+    return SimpleNamespace(encoding=encoding.decode(errors="replace"), data=pixels, **fields)
 
 
 def _rvl(data: bytes) -> Array:
@@ -161,4 +206,4 @@ def _fill(pixels: Array, words: Array) -> bool:
     return False
 
 
-_CODECS = {"": _png, "png": _png, "rvl": _rvl}
+_CODECS = {"": _picture, "png": _picture, "rvl": _rvl}

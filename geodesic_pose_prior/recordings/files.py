@@ -1,6 +1,7 @@
 """Every kind of recording behind one interface: as clips, or as a driver's captures."""
 
 import itertools
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from csv import Error as CsvError
@@ -25,7 +26,18 @@ from .formats.azure_json import json_captures
 from .formats.csv import read_csv, write_csv
 from .formats.mocap import read_amc, read_bvh
 from .formats.study import EVENTS_ENDING
-from .reading import AS_IT_IS, UNITS, Reading, check_metres, check_up, unit_of
+from .reading import (
+    AS_IT_IS,
+    UNITS,
+    Reading,
+    check_handedness,
+    check_metres,
+    check_up,
+    is_metres,
+    mirror_of,
+    note,
+    unit_of,
+)
 
 BAGS = (".bag", ".db3", ".mcap")
 WRITABLE = (".npz", ".csv", *BAGS)
@@ -39,34 +51,40 @@ def _bag_captures(path: Path, reading: Reading) -> Iterator[Capture]:
     return bag_captures(path, reading)
 
 
-def _bvh(path: Path, reading: Reading) -> tuple[Clip, bool]:
-    clip = read_bvh(path, reading)
-    if reading.unit is None:
-        unit = unit_of(clip.joints)
-        tqdm.write(f"note: {path.name} states no unit; it shows an adult if that is {unit}")
-        clip.joints *= UNITS[unit]
-    return clip, False
+def _npz(path: Path, reading: Reading) -> tuple[list[Clip], bool]:
+    return [_retimed(Clip.load(path, reading.with_depth), reading.rate).without_guesses()], True
 
 
-# Formats of one person, whose readers also say whether the file states its `up`.
-_CLIPS: dict[str, Callable[[Path, Reading], tuple[Clip, bool]]] = {
-    ".npz": lambda path, how: (_retimed(Clip.load(path, how.with_depth), how.rate), True),
+# Formats that hold clips. Their readers also say whether the file states its `up`.
+_CLIPS: dict[str, Callable[[Path, Reading], tuple[list[Clip], bool]]] = {
+    ".npz": _npz,
     ".csv": read_csv,
-    ".bvh": _bvh,
-    ".amc": lambda path, reading: (read_amc(path, reading), False),
+    ".bvh": lambda path, reading: ([read_bvh(path, reading)], False),
+    ".amc": lambda path, reading: ([read_amc(path, reading)], False),
 }
 # Formats of a driver's whole stream. A ROS 2 bag may also be a folder.
-_STREAMS = {".json": json_captures, **dict.fromkeys(BAGS, _bag_captures)}
+_STREAMS = {".json": json_captures, **dict.fromkeys((*BAGS, ".active"), _bag_captures)}
 
 
 def is_stream(path: Path) -> bool:
-    return (path / "metadata.yaml").is_file() or path.suffix.lower() in _STREAMS
+    if not path.is_dir():
+        return path.suffix.lower() in _STREAMS
+    # A recorder that was killed leaves its numbered files, and no metadata.
+    names = [own.name for own in path.iterdir()]
+    is_unfinished = any(re.fullmatch(r".*_0\.(db3|mcap)", name) for name in names)
+    return "metadata.yaml" in names or (
+        is_unfinished and len({n.rpartition("_")[0] for n in names}) == 1
+    )
+
+
+def is_bag(path: Path) -> bool:
+    return is_stream(path) and path.suffix.lower() != ".json"
 
 
 def read_clips(path: PathLike, reading: Reading = AS_IT_IS) -> list[Clip]:
     """One for each body that was reported, with NaN for joints that are not to be trusted."""
     if not is_stream(path := Path(path)):
-        return [_clip(path, reading)]
+        return _clips(path, reading)
     up, warn, rows = reading.up or OPTICAL_UP, warning_once(), []
     bridge = Bridge(up, settings=camera_of(reading))
     for frame in stream_frames(read_captures(path, reading)):
@@ -94,7 +112,7 @@ def read_stills(path: Path) -> Iterator[DepthFrame]:
 
 def read_static_transforms(path: Path) -> list[Any]:
     """A bag's. Other recordings have none."""
-    if not is_stream(path) or path.suffix.lower() == ".json":
+    if not is_bag(path):
         return []
     from .formats.bag import static_transforms
 
@@ -108,10 +126,12 @@ def stream_frames(captures: Iterable[Capture]) -> Iterator[Frame]:
 
 def read_captures(path: Path, reading: Reading = AS_IT_IS) -> Iterator[Capture]:
     if not is_stream(path):
-        yield from captures_of([_clip(path, reading)])
+        yield from captures_of(_clips(path, reading))
         return
     with _blamed_on(path):
-        yield from _STREAMS.get(path.suffix.lower(), _bag_captures)(path, reading)
+        _check_options(path, reading)
+        captures = _STREAMS.get(path.suffix.lower(), _bag_captures)(path, reading)
+        yield from map(Capture.mirrored, captures) if reading.is_mirrored else captures
 
 
 def checked_stream(clips: list[Clip], path: Path, reading: Reading) -> list[Clip]:
@@ -135,6 +155,14 @@ def find_recordings(paths: Iterable[Path]) -> list[Path]:
     return files
 
 
+def read_all(files: Sequence[Path], reading: Reading) -> Iterator[Clip]:
+    """Of mixed formats. An option that suits only bags, or only the others, goes to those."""
+    is_mixed = len({*map(is_bag, files)}) > 1
+    for file in tqdm(files, "Reading", unit=" files"):
+        unsuited: dict = {"rate" if is_bag(file) else "topic": None} if is_mixed else {}
+        yield from read_clips(file, replace(reading, **unsuited))
+
+
 def write_clips(path: PathLike, clips: Sequence[Clip]) -> None:
     """By the path's ending. Only a bag holds more than one clip."""
     suffix = (path := Path(path)).suffix.lower()
@@ -146,19 +174,34 @@ def write_clips(path: PathLike, clips: Sequence[Clip]) -> None:
     return write_csv(path, clip) if suffix == ".csv" else clip.save(path)
 
 
-def _clip(path: Path, reading: Reading) -> Clip:
+def _clips(path: Path, reading: Reading) -> list[Clip]:
     with _blamed_on(path):
-        if (reader := _CLIPS.get(path.suffix.lower())) is None:
+        if (reader := _CLIPS.get(suffix := path.suffix.lower())) is None:
             raise ValueError(f"recordings end in one of {', '.join([*_CLIPS, *_STREAMS])}")
+        _check_options(path, reading)
         with np.errstate(all="ignore"):
-            clip, states_up = reader(path, reading)
-        scale = UNITS[reading.unit or "m"]
-        truth = None if clip.truth is None else scale * clip.truth
-        up = clip.up if reading.up is None else np.array(reading.up)
-        clip = replace(clip, joints=scale * clip.joints, truth=truth, up=up).without_guesses()
-        check_metres(clip.joints)
-        check_up(clip.joints, clip.up, states_up or reading.up is not None)
-    return clip
+            clips, states_up = reader(path, reading)
+            joints, unit = longest(clips).joints, reading.unit
+            if not unit and (suffix == ".bvh" or not (states_up or is_metres(joints))):
+                unit = unit_of(joints)
+                note(f"{path.name} states no unit; it shows an adult if that is {unit}")
+            up = clips[0].up if reading.up is None else np.array(reading.up)
+            scale = UNITS[unit or "m"] * (mirror_of(up) if reading.is_mirrored else 1)
+            for clip in clips:
+                clip.joints, clip.up = scale * clip.joints, up
+                clip.truth = None if clip.truth is None else scale * clip.truth
+            check_metres(joints := longest(clips).joints)
+            check_up(joints, up, states_up or reading.up is not None)
+            if suffix == ".csv" and not states_up and reading.is_mirrored is None:
+                check_handedness(joints, path)
+    return clips
+
+
+def _check_options(path: Path, reading: Reading) -> None:
+    if is_bag(path) and reading.rate:
+        raise ValueError("a bag keeps its own stamps, so leave out --rate")
+    if reading.topic and not is_bag(path):
+        raise ValueError("only a bag has topics, so leave out --topic")
 
 
 def _retimed(clip: Clip, rate: float | None) -> Clip:

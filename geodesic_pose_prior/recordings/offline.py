@@ -40,8 +40,12 @@ def track_file(
         Pipeline, model=KeyPoses.load(model), prior=PosePrior.load(prior), camera=camera_of(reading)
     )
     if not files.is_stream(path):
-        [clip] = files.read_clips(path, reading)
-        return [tracked_clip(clip, people_in(frames_in(clip, progress=True), make(clip.up), study))]
+        clips = files.read_clips(path, reading)
+        pipeline = make(clips[0].up)
+        people = [
+            tracked_clip(own, people_in(frames_in(own, True), pipeline, study)) for own in clips
+        ]
+        return [own for own in people if any(own.ids)]
     captures = tqdm(files.read_captures(path, reading), unit=" messages", delay=1)
     frames = _read_ahead(files.stream_frames(captures))
     people = tracked_stream(people_in(frames, make(reading.up or OPTICAL_UP), study), reading.up)

@@ -7,10 +7,11 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from tqdm import tqdm
 
 from ..body import joints as j
 from ..body.level import level_rotation
-from ..common.arrays import Array, unit
+from ..common.arrays import Array, crossed, unit
 
 UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254, "cmu": 0.0254 / 0.45}
 
@@ -19,6 +20,7 @@ MAX_TEXT_BYTES, _MAX_LINE_LETTERS = 512 << 20, 100_000
 # From shoulder to ankle, along the limbs.
 _ANYBODY_M, _AN_ADULT_M = (0.5, 2.0), (0.98, 1.7)
 _UPRIGHT_COSINE, _ALONG_COSINE = np.cos(np.radians(60)), np.cos(np.radians(30))
+_CLEAR_BEND = 0.08  # The mean sine of a joint's flexion.
 _ROLLING_M = 0.35  # That the trunk of somebody lying can rise and fall.
 
 
@@ -35,6 +37,7 @@ class Reading:
     rate: float | None = None
     with_depth: bool = True  # Whether a clip's is wanted. It is slow to unpack.
     depth_unit: float | None = None
+    is_mirrored: bool | None = None  # None is to be told from the body.
 
     def __post_init__(self) -> None:
         if self.up is not None:
@@ -63,6 +66,11 @@ def lines_of(path: Path, longest: int = _MAX_LINE_LETTERS) -> Iterator[str]:
             yield line
 
 
+def note(text: str) -> None:
+    """Say what was assumed of a file."""
+    tqdm.write(f"note: {text}")
+
+
 def numbers(words: Iterable[str], line: int) -> list[float]:
     try:
         return list(map(float, words))
@@ -81,9 +89,58 @@ def unit_of(joints: Array) -> str:
     return fitting[0]
 
 
+def up_of(joints: Array, path: Path) -> Array:
+    """The axis along which the person mostly stands. Cameras have y up or down, and rooms z up."""
+    spines = unit(joints[:, j.NECK] - joints[:, j.HIPS].mean(axis=1))
+    bodies = unit(joints[:, j.NECK] - joints[:, j.LIMBS[2:, 2]].mean(axis=1))
+    heads = unit(joints[:, j.HEAD] - joints[:, j.NECK])
+    known = next(
+        (own[~np.isnan(own[:, 0])] for own in (bodies, spines, heads) if not np.isnan(own).all()),
+        None,
+    )
+    _, y, z = (0, 0, 0) if known is None else unit(known.mean(axis=0))
+    if not (abs(y) > _UPRIGHT_COSINE or z > _ALONG_COSINE):
+        raise ValueError(
+            "its up cannot be told, since the person stands along neither y nor z; give --up X Y Z"
+        )
+    up = np.array([0, np.sign(y), 0] if abs(y) > _UPRIGHT_COSINE else [0, 0, 1.0])
+    note(
+        f"{path.name} states no up; the person is upright if that is {_spelled(up)}, else give --up"
+    )
+    return up
+
+
+def check_handedness(joints: Array, path: Path) -> None:
+    """Knees bend forwards and elbows backwards, unless the file's axes are left-handed."""
+    limbs = joints[:, j.LIMBS]
+    upper, lower = unit(limbs[:, :, 1] - limbs[:, :, 0]), unit(limbs[:, :, 2] - limbs[:, :, 1])
+    left = unit(joints[:, j.LEFT_SHOULDER] - joints[:, j.RIGHT_SHOULDER])[:, None]
+    bends = (crossed(upper, lower) * left).sum(axis=2) * (-1, -1, 1, 1)
+    knees, elbows = (
+        np.nansum(own) / max(np.isfinite(own).sum(), 1) for own in (bends[:, 2:], bends[:, :2])
+    )
+    if max(knees, elbows) < _CLEAR_BEND and knees + elbows < -2 * _CLEAR_BEND:
+        raise ValueError(
+            "its knees and elbows bend the wrong way, so it seems mirrored; "
+            "give --mirrored, or --no-mirrored"
+        )
+    if knees + elbows < _CLEAR_BEND:
+        note(f"{path.name} bends too little to tell if it is mirrored; if so, give --mirrored")
+
+
+def mirror_of(up: Array) -> Array:
+    """Factors that reverse the first axis that is not up."""
+    return np.array([1.0, -1, 1] if np.abs(up).argmax() == 0 else [-1.0, 1, 1])
+
+
+def is_metres(joints: Array) -> bool:
+    size = _size(joints)
+    return not (size < _ANYBODY_M[0] or size > _ANYBODY_M[1])
+
+
 def check_metres(joints: Array) -> None:
     size = _size(joints)
-    if size < _ANYBODY_M[0] or size > _ANYBODY_M[1]:
+    if not is_metres(joints):
         fitting = [
             n for n, metres in UNITS.items() if _ANYBODY_M[0] < size * metres < _ANYBODY_M[1]
         ]

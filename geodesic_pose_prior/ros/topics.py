@@ -9,7 +9,7 @@ from typing import Any
 from builtin_interfaces.msg import Time
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
-from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.timer import Timer
 from std_msgs.msg import Header
 
@@ -84,11 +84,18 @@ class DriverInput:
     """
 
     def __init__(
-        self, node: Node, kind: type, topic: str, callback: Callable[[Any], None], raw: bool = False
+        self,
+        node: Node,
+        kind: type,
+        topic: str,
+        callback: Callable[[Any], None],
+        raw: bool = False,
+        is_lasting: bool = False,
     ) -> None:
-        self._node = node
+        """With `is_lasting`, a message that was latched before we came is heard too."""
+        self._node, self._is_lasting = node, is_lasting
         self._connect = partial(node.create_subscription, kind, topic, callback, raw=raw)
-        self._subscribe(ReliabilityPolicy.RELIABLE)
+        self._subscribe((ReliabilityPolicy.RELIABLE, DurabilityPolicy.VOLATILE))
         self.name: str = self._subscription.topic_name
         self.has_publisher = self._is_closed = False
         self._timer = every(node, 0.25, self._match)
@@ -102,20 +109,26 @@ class DriverInput:
             self._node.destroy_subscription(self._subscription)
             self._node.destroy_timer(self._timer)
             return
-        offers = {
-            p.qos_profile.reliability for p in self._node.get_publishers_info_by_topic(self.name)
-        }
+        offers = [own.qos_profile for own in self._node.get_publishers_info_by_topic(self.name)]
         self.has_publisher = bool(offers)
-        lossy = ReliabilityPolicy.BEST_EFFORT
-        wanted = lossy if lossy in offers else ReliabilityPolicy.RELIABLE
-        if offers and wanted != self._reliability:
-            self._node.get_logger().info(f"matching the QoS of {self.name}: {wanted.name.lower()}")
+        lossy, latched = ReliabilityPolicy.BEST_EFFORT, DurabilityPolicy.TRANSIENT_LOCAL
+        is_latched = self._is_lasting and all(own.durability == latched for own in offers)
+        wanted = (
+            lossy
+            if any(own.reliability == lossy for own in offers)
+            else ReliabilityPolicy.RELIABLE,
+            latched if is_latched else DurabilityPolicy.VOLATILE,
+        )
+        if offers and wanted != self._policies:
+            spelled = ", ".join(own.name.lower() for own in wanted)
+            self._node.get_logger().info(f"matching the QoS of {self.name}: {spelled}")
             self._node.destroy_subscription(self._subscription)
             self._subscribe(wanted)
 
-    def _subscribe(self, reliability: ReliabilityPolicy) -> None:
-        self._reliability = reliability
-        self._subscription = self._connect(QoSProfile(depth=INPUT_QUEUE, reliability=reliability))
+    def _subscribe(self, policies: tuple[ReliabilityPolicy, DurabilityPolicy]) -> None:
+        self._policies = reliability, durability = policies
+        profile = QoSProfile(depth=INPUT_QUEUE, reliability=reliability, durability=durability)
+        self._subscription = self._connect(profile)
 
 
 def every(node: Node, seconds: float, callback: Callable[[], None]) -> Timer:

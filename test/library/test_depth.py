@@ -92,3 +92,11 @@ def test_an_edit_of_the_metres_counts_also_in_a_frame_of_millimetres():
     frame = DepthFrame.of_pixels(np.full(SHAPE, 3000, np.uint16), 0.001, CAMERA)
     frame.metres[:] = 2
     assert frame.readings_at(np.array([(0, 0, 1.0)])) == frame.copy().thinned(1, 1) == 2
+
+
+def test_a_mirrored_frame_shows_the_mirrored_world():
+    joints = posing("right_hand_raised", y=1.2)
+    depth, points = depth_of(joints), joints[:9]
+    np.testing.assert_array_equal(
+        depth.mirrored().readings_at(points * (-1, 1, 1)), depth.readings_at(points)
+    )

@@ -1,16 +1,24 @@
 import io
 import struct
+import zlib
 from itertools import groupby
+from types import SimpleNamespace
 from types import SimpleNamespace as Message
 
 import numpy as np
 import pytest
 from people import posing
 from PIL import Image
+from PIL import Image as Picture
 from wire import openni_transforms
 
-from geodesic_pose_prior import JOINTS
+from geodesic_pose_prior import JOINTS, DepthFrame
 from geodesic_pose_prior.drivers import azure, images, openni
+from geodesic_pose_prior.drivers.images import depth_frame
+from geodesic_pose_prior.ros.messages.driver import camera_info, depth_image
+from geodesic_pose_prior.ros.topics import header_at
+
+WHOLE = {"binning_x": 0, "binning_y": 0, "roi": Message(x_offset=0, y_offset=0, width=0, height=0)}
 
 
 def markers(points, body=1):
@@ -84,7 +92,7 @@ def test_bad_images_are_named():
     with pytest.raises(ValueError, match="data length"):
         metres_of(Message(**{**vars(image(pixels, "16UC1")), "data": b""}))
     with pytest.raises(ValueError, match="camera_info is for 640x576"):
-        images.depth_frame(image(pixels, "16UC1"), Message(width=640, height=576))
+        images.depth_frame(image(pixels, "16UC1"), Message(width=640, height=576, **WHOLE))
 
 
 def rvl(pixels):
@@ -152,7 +160,7 @@ def test_a_small_message_that_would_unpack_hugely_is_refused(codec, payload):
     ],
 )
 def test_each_lens_model_and_rectified_images(topic, model, coefficients, column):
-    info = Message(
+    info = Message(**WHOLE,
         width=3, height=2, distortion_model=model, d=coefficients,
         k=np.diag([50, 50, 1]).ravel(), p=(np.diag([60, 60, 1]) @ np.eye(3, 4)).ravel(),
     )  # fmt: skip
@@ -175,3 +183,31 @@ def test_openni_joints_are_gathered_by_user_and_time_with_their_sides_swapped():
         [2],
     ]
     np.testing.assert_allclose(frames[1].skeletons[1].joints, joints + 2)
+
+
+def test_a_binned_and_cropped_image_gets_its_own_calibration():
+    whole = DepthFrame(np.ones((480, 640)), [(500, 0, 320), (0, 500, 240), (0, 0, 1)])
+    info = camera_info(header := header_at(0), whole)
+    info.binning_x = info.binning_y = 2
+    info.roi.x_offset, info.roi.width, info.roi.height = 40, 400, 480
+    frame = depth_frame(depth_image(header, DepthFrame(np.ones((240, 200)), np.eye(3))), info)
+    np.testing.assert_array_equal(frame.camera_matrix, [(250, 0, 140), (0, 250, 120), (0, 0, 1)])
+
+
+def test_orbbecs_fisheye_has_its_coefficients_around_the_tangential_ones():
+    info = camera_info(header_at(0), DepthFrame(np.ones((3, 3)), np.eye(3)))
+    info.distortion_model, info.d = "equidistant", [0.1, 0.2, 0.0, 0.0, 0.3, 0.4, 0.0, 0.0]
+    assert images.camera_of(info).distortion.tolist() == [0.1, 0.2, 0.3, 0.4, 0, 0, 0, 0]
+
+
+@pytest.mark.parametrize(
+    "form", ["mono16; compressedDepth", "16UC1; png compressed", "16UC1; tiff compressed", "zstd"]
+)
+def test_each_lossless_transport_gives_the_millimetres(form):
+    pixels, picture = np.arange(1000, 1012, dtype="<u2").reshape(3, 4), io.BytesIO()
+    Picture.fromarray(pixels).save(picture, "TIFF" if "tiff" in form else "PNG")
+    data = bytes(12 * ("Depth" in form)) + picture.getvalue()
+    if form == "zstd":
+        data = struct.pack("<IIBII5s", 3, 4, 0, 8, 5, b"16UC1") + zlib.compress(pixels.tobytes())
+    numbers, unit = images.depth_pixels(SimpleNamespace(format=form, data=data))
+    np.testing.assert_allclose(numbers * unit, pixels / 1000, rtol=1e-6)

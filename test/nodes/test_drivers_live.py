@@ -71,7 +71,7 @@ DRIVERS = [
     ("femto", "depth/image_raw", 1, kinect.CAMERA, kinect.SHAPE, as_it_is),
     ("kinect_ros2", "kinect/depth/image_raw", 10, V1, VGA, with_no_model),
     ("kinect2_ros2", "kinect2/sd/image_depth", 5, V2, (424, 512), as_plumb_bob(5)),
-    ("openni2_camera", "camera/depth/image_raw", 1, XTION, VGA, as_plumb_bob(5)),
+    ("openni2_camera", "camera/depth/image", 1, XTION, VGA, as_plumb_bob(5)),
     ("realsense", RECTIFIED, qos_profile_system_default, REALSENSE, (480, 848), as_plumb_bob(5)),
     ("orbbec", "camera/depth/image_raw", 10, kinect.CAMERA, kinect.SHAPE, as_plumb_bob(8)),
 ]  # fmt: skip

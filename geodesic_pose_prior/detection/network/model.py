@@ -1,6 +1,5 @@
 """The two networks, their file, and bodies from their answers."""
 
-import os
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -15,6 +14,7 @@ from ..body import MAX_CANDIDATES, Body
 from ..likelihood import PoseLikelihood, poses_of
 from . import inputs
 from .inputs import GroundedView, PoserCrop
+from .runtime import session_of
 
 FORMAT = Format("network detector", version=1)
 
@@ -111,20 +111,7 @@ class NetworkModel:
 
     @cached_property
     def _sessions(self) -> list[Any]:
-        # Its official builds report to their maker, unless told otherwise before they load.
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        import onnxruntime
-
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        try:
-            return [
-                onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-                for graph in (self.finder, self.poser)
-            ]
-        except Exception as error:  # Its errors have no common base.
-            raise ValueError(f"its networks cannot be run ({error})") from error
+        return [session_of(self.finder), session_of(self.poser)]
 
 
 def _merged(first: Body, second: Body) -> Body:

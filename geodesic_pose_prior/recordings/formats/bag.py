@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 from rosbags import rosbag1, rosbag2
-from rosbags.highlevel import AnyReader
-from rosbags.typesys import Stores, get_typestore
+from rosbags.serde import SerdeError
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from ...body.level import OPTICAL_UP, level_rotation
 from ...common.storage import replacing
@@ -18,10 +18,18 @@ from ...drivers import azure, images, openni
 from ...drivers.capture import Capture
 from ...drivers.marker_array import Template, Wire, read_markers
 from ..reading import UNITS, Reading
+from .bag_storage import Bag, Recorded
 
 _MARKERS = "MarkerArray"
 _IMAGES = ("Image", "CompressedImage")
 _LINK_TO_OPTICAL = level_rotation(OPTICAL_UP)
+
+_TYPES = {
+    **{name: f"sensor_msgs/msg/{name}" for name in (*_IMAGES, "CameraInfo")},
+    **dict.fromkeys(("TFMessage", "tfMessage"), "tf2_msgs/msg/TFMessage"),
+    "Float32": "std_msgs/msg/Float32",
+}
+_VIEWER_IMAGES = "/image/data"  # realsense-viewer's ending, below /device_N/sensor_N/STREAM.
 
 _ARRAY = "visualization_msgs/msg/MarkerArray"
 _SPHERE = 2
@@ -32,7 +40,7 @@ def bag_captures(path: Path, reading: Reading) -> Iterator[Capture]:
     """In the order recorded: markers with their depth, or else depth alone, or else OpenNI's TF."""
     stamp = None
     try:
-        with _opened(path) as reader:
+        with Bag(path) as reader:
             topic, kind = _chosen(reader, reading.topic)
             for capture in _READERS[kind](reader, topic):
                 stamp = capture.stamp
@@ -44,25 +52,20 @@ def bag_captures(path: Path, reading: Reading) -> Iterator[Capture]:
 
 
 def static_transforms(path: Path) -> list[Any]:
-    with _opened(path) as reader:
-        topics = {own.topic for own in reader.connections if own.topic.endswith("tf_static")}
-        messages = _messages(reader, *topics) if topics else ()
+    with Bag(path) as reader:
+        messages = _messages(reader, *(own for own in reader.kinds if own.endswith("tf_static")))
         return [own for _, _, message in messages for own in message.transforms]
 
 
-def _opened(path: Path) -> AnyReader:
-    return AnyReader([path], default_typestore=get_typestore(Stores.ROS2_HUMBLE))
-
-
-def _chosen(reader: AnyReader, wanted: str | None) -> tuple[str, str]:
-    kinds = {c.topic: c.msgtype.rpartition("/")[2] for c in reader.connections}
+def _chosen(reader: Bag, wanted: str | None) -> tuple[str, str]:
+    kinds = reader.kinds
     usable = sorted(topic for topic, kind in kinds.items() if kind in _READERS)
     if wanted is not None:
         found = [topic for topic in usable if topic.strip("/") == wanted.strip("/")]
     else:
         found = (
             [topic for topic in usable if topic.endswith(azure.SKELETON_TOPIC)]
-            or [topic for topic in usable if kinds[topic] in _IMAGES and "depth" in topic]
+            or [topic for topic in usable if kinds[topic] in _IMAGES and "depth" in topic.lower()]
             or [topic for topic in usable if topic.strip("/") == "tf"]
         )
     if len(found) != 1:
@@ -73,21 +76,38 @@ def _chosen(reader: AnyReader, wanted: str | None) -> tuple[str, str]:
     return found[0], kinds[found[0]]
 
 
-def _messages(reader: AnyReader, *topics: str) -> Iterator[tuple[str, float, Any]]:
-    marker = reader.typestore.fielddefs.get("visualization_msgs/msg/Marker", ([], []))
-    wire = Wire(reader.is2, any(name == "texture" for name, _ in marker[1]))
-    for connection, recorded, data in reader.messages(
-        [c for c in reader.connections if c.topic in topics]
-    ):
-        kind = connection.msgtype
-        yield (
-            connection.topic,
-            recorded * 1e-9,
-            read_markers(data, wire) if kind.endswith(_MARKERS) else reader.deserialize(data, kind),
+def _messages(reader: Bag, *topics: str) -> Iterator[tuple[str, float, Any]]:
+    for own in reader.messages(topics):
+        yield own.topic, own.seconds, _decoded(own, reader.is_ros2)
+
+
+def _decoded(message: Recorded, is_ros2: bool) -> Any:
+    """By the standard types, since old bags carry no definitions, and some carry wrong ones."""
+    if message.kind == _MARKERS:
+        try:
+            return read_markers(message.data, Wire(is_ros2, has_texture=is_ros2))
+        except ValueError:  # Before Humble.
+            return read_markers(message.data, Wire(is_ros2, has_texture=False))
+    if is_ros2:
+        return _store(Stores.ROS2_HUMBLE).deserialize_cdr(message.data, _TYPES[message.kind])
+    deserialize = _store(Stores.ROS1_NOETIC).deserialize_ros1
+    try:
+        return deserialize(message.data, _TYPES[message.kind])
+    except (AssertionError, SerdeError):  # librealsense adds a number to an image.
+        return deserialize(message.data[:-4], _TYPES[message.kind])
+
+
+@cache
+def _store(name: Stores) -> Any:
+    store = get_typestore(name)
+    if _TYPES["TFMessage"] not in store.types:
+        store.register(
+            get_types_from_msg("geometry_msgs/TransformStamped[] transforms", _TYPES["TFMessage"])
         )
+    return store
 
 
-def _marker_captures(reader: AnyReader, topic: str) -> Iterator[Capture]:
+def _marker_captures(reader: Bag, topic: str) -> Iterator[Capture]:
     depth_topic = topic[: topic.rfind("/") + 1] + azure.DEPTH_TOPIC
     # Empty arrays have no header, so they borrow the delay and frame of the nearest real one.
     real = ((t - own.seconds, own.frame) for _, t, own in _messages(reader, topic) if len(own.ids))
@@ -106,9 +126,17 @@ def _marker_captures(reader: AnyReader, topic: str) -> Iterator[Capture]:
             yield _depth_capture(message, info, depth_topic, recorded, is_depth_only=False)
 
 
-def _depth_captures(reader: AnyReader, topic: str) -> Iterator[Capture]:
-    info_topic = images.info_topic(topic)
-    if all(connection.topic != info_topic for connection in reader.connections):
+def _depth_captures(reader: Bag, topic: str) -> Iterator[Capture]:
+    info_topic, unit = images.info_topic(topic), None
+    if topic.endswith(_VIEWER_IMAGES):
+        stream = topic.removesuffix(_VIEWER_IMAGES)
+        info_topic, option = (
+            f"{stream}/info/camera_info",
+            f"{stream.rpartition('/')[0]}/option/Depth",
+        )
+        units = _messages(reader, f"{option} Units/value", f"{option}_Units/value")
+        unit = next((message.data for _, _, message in units), None)
+    if info_topic not in reader.kinds:
         raise ValueError(f"it has {topic} without {info_topic}; record both")
     # The first image may come before its calibration.
     info = next((message for _, _, message in _messages(reader, info_topic)), None)
@@ -116,7 +144,9 @@ def _depth_captures(reader: AnyReader, topic: str) -> Iterator[Capture]:
         if source == info_topic:
             info = message
         else:
-            yield _depth_capture(message, info, topic, recorded, is_depth_only=True)
+            yield _depth_capture(
+                message, info, topic, recorded, is_depth_only=True
+            ).with_depth_unit(unit)
 
 
 def _depth_capture(
@@ -127,7 +157,7 @@ def _depth_capture(
     return Capture(stamp, None, depth, header.frame_id or azure.FRAME, is_depth_only=is_depth_only)
 
 
-def _tf_captures(reader: AnyReader, topic: str) -> Iterator[Capture]:
+def _tf_captures(reader: Bag, topic: str) -> Iterator[Capture]:
     """Turned from the tracker's frame, which has z up, into an optical one."""
     assembler = openni.Assembler()
 

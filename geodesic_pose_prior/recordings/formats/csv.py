@@ -1,102 +1,55 @@
-"""Clips as CSV, however a spreadsheet saved them: our own columns, and the Kinect SDK's rows."""
+"""Clips as CSV: ours are written, and any are read whose columns name joints and axes."""
 
-import csv
+import math
 import re
-from array import array
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from itertools import chain, islice
-from operator import itemgetter
+from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from ...body import joints as j
 from ...body.bones import INDEPENDENT_JOINTS
-from ...body.level import OPTICAL_UP
 from ...common.arrays import Array
 from ...common.storage import replacing
 from ..clip import Clip
-from ..reading import Reading, lines_of, numbers
-
-_DELIMITERS = ",;\t"
-_NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?|nan", re.IGNORECASE)
-_MIN_COLUMNS, _OPENING_LINES = 10, 200
-
-_Row = tuple[int, list[str]]  # With its line number.
+from ..reading import Reading, lines_of, note, up_of
+from ..vocabulary import bodies_in, telling_words, words_of
+from .table import Converter, Table
 
 _COLUMNS = [f"{joint}_{axis}" for joint in j.JOINTS for axis in "xyz"]
 _TRUTH = [f"truth_{name}" for name in _COLUMNS]
 _UP = ["up_x", "up_y", "up_z"]
 
-_SDK_JOINTS = [3, 4, 5, 6, 8, 9, 10, 12, 13, 14, 16, 17, 18]  # Of each of `INDEPENDENT_JOINTS`.
-_SDK_UP = np.array([0.0, 1, 0])
-_SDK_RATE_HZ, _TRACKED = 30.0, 2
-_SDK_TICKS_S = (1, 1e-3, 1e-6, 1e-7, 1e-9)
+# What follows or precedes a joint's name: x, y, z, its state, or nothing for a point in one cell.
+_STATE, _POINT = 3, 4
+_STATE_ENDINGS = "c conf confidence confidencelevel state trackingstate tracked score visibility"
+_ENDINGS = {"x": 0, "y": 1, "z": 2} | dict.fromkeys(_STATE_ENDINGS.split(), _STATE)
+_STATE_WORDS = {"nottracked": 0, "none": 0, "false": 0, "inferred": 1, "low": 1}
+_STATE_WORDS |= dict.fromkeys(("tracked", "medium", "high", "true"), j.SDK_SEEN)
+_BODY = re.compile(r"(body|user|person|skeleton|player|tracking|track)(id|idx|index)?|id")
+_TIME = re.compile(r".*(time|stamp|ticks).*|t|(milli|micro)?sec(ond)?s?|[mu]s|clock")
+_FRAME = re.compile(r"frame(id|idx|index|no|number)?")
+_TIME_UNITS_S = {
+    "ms": 1e-3,
+    "msec": 1e-3,
+    "millis": 1e-3,
+    "milliseconds": 1e-3,
+    "us": 1e-6,
+    "usec": 1e-6,
+}
+_CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d+)(?:[.,](\d+)|:(\d{1,3}))?")
+_TICKS_S, _USUAL_RATE_HZ = (1e-3, 1e-6, 1e-7, 1e-9), 30.0
 
-
-class Table:
-    """A file's rows of data, which can be read once. `names` are letters and digits, or empty."""
-
-    def __init__(self, lines: Iterator[str]) -> None:
-        opening = list(islice(lines, _OPENING_LINES))
-        # Decimal commas can outnumber semicolons, but cannot appear among commas without quotes.
-        sample = "".join(opening[len(opening) // 2 :][:20])
-        mark = max(_DELIMITERS, key=lambda own: sample.count(own) * (1 if own == "," else 3))
-        split = csv.reader(chain(opening, lines), delimiter=mark)
-        rows = ((n, row) for n, row in enumerate(split, 1) if "".join(row).strip())
-        self._header, first = _start_of(rows)
-        used = [n for n, cell in enumerate(self._header or first[0][1]) if cell.strip()]
-        self._rows, self._start, self._stop = chain(first, rows), used[0], used[-1] + 1
-        own = self._header[self._start : self._stop]
-        self.names = [re.sub(r"[^a-z0-9]", "", cell.lower()) for cell in own]
-        self.width, self.lines = self._stop - self._start, array("l")
-
-    def numbers(self, columns: Iterable[int]) -> Array:
-        """An empty cell is NaN, and other columns may hold anything. This fills `lines`."""
-        pick, stop = itemgetter(*(self._start + column for column in columns)), self._stop
-        values, marks = array("d"), dict[str, int]()
-        for line, row in self._rows:
-            if row == self._header:
-                continue
-            if len(row) < stop or "".join(row[stop:]).strip():
-                problem = f"line {line} has {len(row)} cells, not {stop}"
-                raise ValueError(f"{problem}; is the file cut off?")
-            values.fromlist(_row_of_numbers(pick(row), line, marks))
-            self.lines.append(line)
-        table = np.frombuffer(values).reshape(len(self.lines), -1)
-        if (infinite := np.isinf(table).any(axis=1)).any():
-            raise ValueError(f"line {self.lines[infinite.argmax()]} has an infinite number")
-        return table
-
-
-def _start_of(rows: Iterator[_Row]) -> tuple[list[str], list[_Row]]:
-    """The header, and the rows up to the first full one. Nobody may be seen in the earlier ones."""
-    header: list[str] = []
-    first: list[_Row] = []
-    for line, row in rows:
-        cells = [cell.strip() for cell in row]
-        if sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) >= _MIN_COLUMNS:
-            return header, [*first, (line, row)]
-        if _NUMBER.fullmatch(cells[0]) and len(cells) >= _MIN_COLUMNS:
-            first.append((line, row))
-        else:
-            header, first = header or row * (sum(map(bool, cells)) >= _MIN_COLUMNS), []
-    raise ValueError("it has no row of numbers")
-
-
-def _row_of_numbers(cells: Sequence[str], line: int, marks: dict[str, int]) -> list[float]:
-    """`marks` keeps where each decimal mark first was. With both, 1,234 could be either number."""
-    text = "".join(cells)
-    marks.update((mark, line) for mark in ",." if mark not in marks and mark in text)
-    if len(marks) == 2:
-        raise ValueError(
-            f"line {marks[',']} has a comma in a number and line {marks['.']} a point; "
-            "save it without thousands separators"
-        )
-    with suppress(ValueError):
-        return list(map(float, cells))
-    return numbers((cell.strip().replace(",", ".") or "nan" for cell in cells), line)
+# The Kinect SDK's joints in order, for a file with no names.
+_SDK_SIDES = [
+    f"{side} {part}"
+    for parts in ("shoulder elbow wrist _", "hip knee ankle _")
+    for side in "lr"
+    for part in parts.split()
+]
+_SDK_UP = 0.0, 1.0, 0.0
+_SDK_NAMES = ["", "", "", "head", *_SDK_SIDES, *[""] * 5]
 
 
 def write_csv(
@@ -113,80 +66,186 @@ def write_csv(
         file.writelines(f"{line}\r\n".encode() for line in lines)
 
 
-def read_csv(path: Path, reading: Reading) -> tuple[Clip, bool]:
-    """Also whether the file states its `up`."""
+def read_csv(path: Path, reading: Reading) -> tuple[list[Clip], bool]:
+    """One clip for each body, in the file's own unit; and whether it states its `up`."""
     table = Table(lines_of(path))
-    return (
-        _ours(table, reading) if "leftshoulderx" in table.names else (_sdk(table, reading), False)
+    header = (
+        table.header if _joint_columns(table.header).get("") else _sdk_header(len(table.sample))
     )
+    named, keys = _joint_columns(header), ["".join(words_of(name)) for name in header]
+    time_column, body_column = (
+        next((n for pattern in own for n, key in enumerate(keys) if pattern.fullmatch(key)), None)
+        for own in ([re.compile("time"), _TIME, _FRAME], [_BODY])
+    )
+    ups = [keys.index(f"up{axis}") for axis in "xyz" if f"up{axis}" in keys]
+    wanted = {place: kind for own in named.values() for (_, kind), place in own.items()}
+    others: dict[int, Converter] = {n: _point for n, kind in wanted.items() if kind == _POINT}
+    others |= {n: _state for n, kind in wanted.items() if kind == _STATE}
+    if body_column is not None:
+        ids: dict[str, int] = {}
+        others[body_column] = lambda cell: [ids.setdefault(cell.strip(), len(ids))]
+    if time_column is not None and not reading.rate:
+        others[time_column] = _time
+    plain = [*(n for n in wanted if n not in others), *ups]
+    values = table.read(plain, others)
+    widths = [3 if wanted.get(n) == _POINT else 1 for n in (*plain, *others)]
+    columns = dict(zip((*plain, *others), np.hsplit(values, np.cumsum(widths)[:-1]), strict=True))
+
+    joints, truth = (
+        _joints(named[n], columns, table) if n in named else None for n in ("", "truth")
+    )
+    assert joints is not None
+    usual = None if header is table.header else _SDK_UP
+    up = (
+        np.hstack([columns[n][0] for n in ups])
+        if len(ups) == 3
+        else reading.up or usual or up_of(joints, path)
+    )
+    bodies = columns[body_column][:, 0] if body_column is not None else np.zeros(len(joints))
+    if 2 * len(np.unique(bodies)) > len(bodies):  # It only counts the rows.
+        bodies = np.zeros(len(joints))
+    stamps = columns.get(-1 if time_column is None else time_column)
+    time = _seconds(stamps, words_of(header[time_column or 0]), bodies, table, path, reading.rate)
+    rows = [slice(None)] if not bodies.any() else [bodies == own for own in np.unique(bodies)]
+    clips = [
+        Clip(time[own], joints[own], np.array(up), None if truth is None else truth[own])
+        for own in rows
+    ]
+    return [own for own in clips if not np.isnan(own.joints).all()] or clips, len(ups) == 3
 
 
-def _ours(table: Table, reading: Reading) -> tuple[Clip, bool]:
-    has_truth, has_up = "truthheadx" in table.names, "upx" in table.names
-    parts = ["time"] * (not reading.rate), _COLUMNS, _TRUTH * has_truth, _UP * has_up
-    keys = {name: name.replace("_", "") for name in chain(*parts)}
-    if wrong := [name for name, key in keys.items() if table.names.count(key) != 1]:
-        raise ValueError(f"its header must have the column {wrong[0]} once")
-    values = table.numbers(map(table.names.index, keys.values()))
-    times, joints, truth, ups, _ = np.hsplit(values, np.cumsum(list(map(len, parts))))
-    time = np.arange(len(values)) / reading.rate if reading.rate else times[:, 0]
-    if (step := _usual_step(time, table.lines)) >= 1 and not reading.rate:
-        raise ValueError(f"its frames are {step:g} s apart; write time in seconds, or give --rate")
-    up, known = ups[0] if has_up else OPTICAL_UP, truth.reshape(-1, 15, 3) if has_truth else None
-    return Clip(time, joints.reshape(-1, 15, 3), np.array(up), known), has_up
+def _joint_columns(header: Sequence[str]) -> dict[str, dict[tuple[int, int], int]]:
+    """For "" and for "truth", the column of each joint and kind."""
+    parted = [_parted(telling_words(name)) for name in header]
+    has_axes = len(next(iter(bodies_in(w * (k == 2) for w, k in parted).values()), ())) > 3
+    bodies = bodies_in(words * (kind == (2 if has_axes else _POINT)) for words, kind in parted)
+    places: dict[tuple[str, int], list[int]] = {}
+    for place, (words, kind) in enumerate(parted):
+        places.setdefault(("".join(words), kind), []).append(place)
+    prefixes = [prefix for prefix in bodies if prefix != "truth" and len(bodies[prefix]) > 3][:1]
+    result: dict[str, dict[tuple[int, int], int]] = {}
+    for prefix in (*prefixes, *{"truth"} & bodies.keys()):
+        own = result[prefix if prefix == "truth" else ""] = {}
+        for joint, place in bodies[prefix].items():
+            name = "".join(parted[place][0])
+            for kind in (0, 1, 2) if has_axes else (_POINT,):
+                if len(found := places.get((name, kind), [])) != 1:
+                    raise ValueError(
+                        f"its header must have each axis of {header[place].strip()} once"
+                    )
+                own[joint, kind] = found[0]
+            if (name, _STATE) in places:
+                own[joint, _STATE] = places[name, _STATE][0]
+        if not all(any((n, kind) in own for kind in (0, _POINT)) for n in j.SHOULDERS):
+            raise ValueError("its header names joints, but not both shoulders")
+    return result
 
 
-def _sdk(table: Table, reading: Reading) -> Clip:
+def _parted(words: list[str]) -> tuple[list[str], int]:
+    """A column's joint name, and its kind."""
+    for count in (2, 1):
+        if len(words) > count and (ending := "".join(words[-count:])) in _ENDINGS:
+            return words[:-count], _ENDINGS[ending]
+    if len(words) > 1 and words[0] in _ENDINGS:
+        return words[1:], _ENDINGS[words[0]]
+    if words and words[-1][-1] in "xyz":
+        return [*words[:-1], words[-1][:-1]], _ENDINGS[words[-1][-1]]
+    return words, _POINT
+
+
+def _sdk_header(width: int) -> list[str]:
     """A row is an optional time, and then each joint's x, y, z and optional state."""
-    width = table.width
-    layouts = [(n, each) for n in (20, 25) for each in (3, 4) if width - n * each in (0, 1)]
-    if not layouts:
-        raise ValueError(
-            f"it has {width} columns; expected a header with time, head_x and so on, or the "
-            "Kinect SDK's 20 or 25 joints, each as x, y, z or x, y, z, state"
-        )
-    [(count, each)] = layouts
-    has_time = width > count * each
-    values = table.numbers(range(width))
-    frames = len(values)
-    rows = values[:, int(has_time) :].reshape(frames, count, each)
-    shoulders = [n for n, name in enumerate(table.names[int(has_time) :]) if "shoulder" in name]
-    if shoulders and not {4 * each, 8 * each} <= set(shoulders):
-        raise ValueError("its header does not name the joints in the Kinect SDK's order")
-    points = rows[..., :3]
-    if each == 4:
-        if not (valid := np.isin(np.nan_to_num(rows[..., 3]), (0, 1, 2)).all(axis=1)).all():
-            raise ValueError(
-                f"line {table.lines[valid.argmin()]} has a state that is not 0, 1 or 2"
-            )
-        points[rows[..., 3] != _TRACKED] = np.nan
-    points[~points.any(axis=2)] = np.nan
-    joints = np.full((frames, 15, 3), np.nan)
-    joints[:, INDEPENDENT_JOINTS] = points[:, _SDK_JOINTS]
-    time = np.arange(frames) / (reading.rate or _SDK_RATE_HZ)
-    if has_time and not reading.rate:
-        time = _sdk_seconds(values[:, 0], table.lines)
-    return Clip(time, j.with_neck_and_torso(joints), _SDK_UP)
-
-
-def _sdk_seconds(counts: Array, lines: Sequence[int]) -> Array:
-    """From frame numbers, or from the one clock by which a Kinect's frames are so far apart."""
-    step = _usual_step(counts, lines)
-    clocks = (
-        [1 / _SDK_RATE_HZ] if step == 1 else [c for c in _SDK_TICKS_S if 0.025 < c * step < 0.25]
+    for count, endings in ((n, "xyzc"[:each]) for n in (20, 25) for each in (3, 4)):
+        if (extra := width - count * len(endings)) in (0, 1):
+            return ["time"] * extra + [
+                f"{name} {own}" for name in _SDK_NAMES[:count] for own in endings
+            ]
+    raise ValueError(
+        f"it has {width} columns; expected a header with head_x, left_shoulder_x and so on, or the "
+        "Kinect SDK's 20 or 25 joints, each as x, y, z or x, y, z, state"
     )
-    if not clocks:
-        raise ValueError(
-            f"its first column rises by {step:g} a row, which fits no clock; give --rate"
-        )
-    return (counts - counts[0]) * clocks[0]
 
 
-def _usual_step(time: Array, lines: Sequence[int]) -> float:
-    if np.isnan(time).any():
-        raise ValueError(f"line {lines[int(np.isnan(time).argmax())]} has no time")
-    if len(time) < 2:
-        return 1 / _SDK_RATE_HZ
-    if (step := float(np.median(np.diff(time)))) <= 0:
+def _joints(places: dict[tuple[int, int], int], columns: dict[int, Array], table: Table) -> Array:
+    joints, states = np.full((len(table.lines), 15, 3), np.nan), {}
+    for (joint, kind), place in places.items():
+        if kind == _STATE:
+            states[joint] = columns[place][:, 0]
+        else:
+            joints[:, joint, slice(None) if kind == _POINT else [kind]] = columns[place]
+    joints[~joints.any(axis=2)] = np.nan
+    # An SDK's levels, a share, or a percentage.
+    most = max((np.nanmax(own, initial=0) for own in states.values()), default=0)
+    least = j.TRUSTED if most <= 1 else j.SDK_SEEN if most <= 3 else 100 * j.TRUSTED
+    for joint, own in states.items():
+        joints[own < least, joint] = np.nan
+    joints[:, np.setdiff1d(range(15), INDEPENDENT_JOINTS)] = np.nan
+    return j.with_neck_and_torso(joints)
+
+
+def _point(cell: str) -> list[float]:
+    parts = [own.strip(",") for own in cell.strip(" ()[]<>{}").replace(";", " ").split()]
+    parts = parts[0].split(",") if len(parts) == 1 else [own.replace(",", ".") for own in parts]
+    if parts and len(parts) not in (3, 4):
+        raise ValueError(f"{cell.strip()!r} is not three numbers; is the file cut off?")
+    return [float(own) for own in parts[:3]] or [math.nan] * 3
+
+
+def _state(cell: str) -> list[float]:
+    word = cell if cell.isdigit() else "".join(words_of(cell))
+    return [
+        _STATE_WORDS[word]
+        if word in _STATE_WORDS
+        else float(cell.strip().replace(",", ".") or "nan")
+    ]
+
+
+def _time(cell: str) -> list[float]:
+    if not (clock := _CLOCK.search(cell) if ":" in cell else None):
+        return [float(cell.strip().replace(",", ".") or "nan")]
+    hours, minutes, seconds, decimals, thousandths = clock.groups("0")
+    whole = 3600 * int(hours) + 60 * int(minutes) + int(seconds)
+    return [whole + float(f"0.{decimals}") + int(thousandths) / 1000]
+
+
+def _seconds(
+    stamps: Array | None,
+    name: list[str],
+    bodies: Array,
+    table: Table,
+    path: Path,
+    rate: float | None,
+) -> Array:
+    """From seconds, frame numbers, or the one clock by which a camera's frames are so far apart."""
+    if stamps is None:
+        if not rate:
+            note(
+                f"{path.name} has no times, and is taken as {_USUAL_RATE_HZ:g} Hz; else give --rate"
+            )
+        counts = np.zeros(len(bodies))
+        for body in np.unique(bodies):
+            counts[bodies == body] = np.arange(np.sum(bodies == body))
+        return counts / (rate or _USUAL_RATE_HZ)
+    if (missing := np.isnan(stamps := stamps[:, 0])).any():
+        raise ValueError(f"line {table.lines[int(missing.argmax())]} has no time")
+    steps = np.diff(stamps[bodies == np.bincount(bodies.astype(int)).argmax()])
+    if (step := float(np.median(steps)) if len(steps) else 0.5) <= 0:
         raise ValueError("its times do not rise; has a spreadsheet rounded them? Give --rate")
-    return step
+    if stated := [_TIME_UNITS_S[word] for word in name if word in _TIME_UNITS_S]:
+        return stamps * stated[0]
+    if step < 1:  # A clock's hours begin again at noon or midnight.
+        falls = np.diff(stamps, prepend=stamps[0])
+        is_wrap = np.isclose(-falls[:, None], (43_200, 86_400), atol=5, rtol=0).any(axis=1)
+        return stamps - np.cumsum(43_200 * np.rint(falls / 43_200) * is_wrap)
+    ticks = (
+        [1 / _USUAL_RATE_HZ]
+        if step == 1
+        else [own for own in _TICKS_S if 0.025 < own * step < 0.25]
+    )
+    if not ticks:
+        raise ValueError(f"its time rises by {step:g} a row, which fits no clock; give --rate")
+    note(
+        f"{path.name} states no unit of time, and is taken as "
+        f"{1 / (ticks[0] * step):.0f} Hz; else give --rate"
+    )
+    return (stamps - stamps[0]) * ticks[0]

@@ -14,9 +14,11 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ...body import joints as j
+from ...body.bones import INDEPENDENT_JOINTS
 from ...common.arrays import Array
 from ..clip import Clip
 from ..reading import UNITS, Reading, lines_of, numbers
+from ..vocabulary import bodies_in, telling_words
 
 _CHANNEL = re.compile(r"[xyz](position|rotation)")
 _BRACE = re.compile("[{}]")
@@ -28,16 +30,6 @@ _AMC_RATE_HZ = 120.0  # As in the CMU database.
 _Fields = dict[str, tuple[int, list[str]]]
 
 Y_UP = np.array([0.0, 1, 0])
-
-# What the bone that starts at each joint is called, the least ambiguous name first.
-_LIMB_NAMES = {
-    "shoulder": ("upperarm", "uparm", "humerus", "shldr", "arm", "shoulder"),
-    "elbow": ("forearm", "lowerarm", "lowarm", "radius", "elbow"),
-    "wrist": ("wrist", "hand"),
-    "hip": ("upleg", "upperleg", "thigh", "femur", "hip"),
-    "knee": ("lowerleg", "lowleg", "shin", "tibia", "calf", "knee", "leg"),
-    "ankle": ("ankle", "foot"),
-}
 
 
 @dataclass
@@ -244,19 +236,24 @@ def turned(axes: str, radians: Array) -> Array:
 
 def named_joints(starts: Mapping[str, Array], ends: Mapping[str, Array]) -> Array:
     """(T, 15, 3) from where each bone starts and ends (T, 3). The head is mid-bone."""
-    names = {re.sub(r"[^a-z0-9]", "", name.rpartition(":")[2].lower()): name for name in starts}
-
-    def find(joint: str, spellings: list[str]) -> str:
-        for spelling in spellings:
-            if spelling in names:
-                return names[spelling]
-        raise ValueError(f"its skeleton has no {joint}; expected a bone such as {spellings[0]}")
-
-    head = find("head", ["head"])
-    joints = np.full((len(starts[head]), 15, 3), np.nan)
-    joints[:, j.HEAD] = (starts[head] + ends.get(head, starts[head])) / 2
-    for joint in j.LIMBS.ravel():
-        side, part = j.JOINTS[joint].split("_")
-        spellings = [s for n in _LIMB_NAMES[part] for s in (side + n, side[0] + n, n + side[0])]
-        joints[:, joint] = starts[find(j.JOINTS[joint], spellings)]
+    names = list(starts)
+    bodies = list(bodies_in(map(telling_words, names)).values())
+    bones = {joint: names[place] for own in bodies[::-1] for joint, place in own.items()}
+    joints = np.full((len(starts[names[0]]), 15, 3), np.nan)
+    for joint in INDEPENDENT_JOINTS.tolist():
+        if name := bones.get(joint):
+            joints[:, joint] = (
+                (starts[name] + ends.get(name, starts[name])) / 2
+                if joint == j.HEAD
+                else starts[name]
+            )
+        elif (
+            joint in (j.HEAD, *j.LIMBS[:, 2])
+            and (parent := bones.get(j.PARENTS[joint], "")) in ends
+        ):
+            joints[:, joint] = ends[parent]
+        else:
+            raise ValueError(
+                f"its skeleton has no {j.JOINTS[joint]}; expected names such as LeftForeArm"
+            )
     return j.with_neck_and_torso(joints)

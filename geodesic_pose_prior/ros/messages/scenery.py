@@ -18,16 +18,18 @@ from .poses import points
 
 _GREY, _RED = rgba(0.65, 0.65, 0.7, 0.6), rgba(1, 0.25, 0.2)
 _GRID_M = np.array([end for n in range(-6, 7) for end in ((n, -6), (n, 6), (-6, n), (6, n))])
+_CEILING_M = 1.2  # Above the camera. What is higher would cover the labels.
 _ROOM_COLUMNS, _NOTICE_LETTERS = 160, 44
 _NOTICE_PLACE_M = np.array([2.0, 0, 1.75])  # From the camera, in the level frame.
 
 
-def room(header: Header, depth: DepthFrame) -> PointCloud2:
+def room(header: Header, depth: DepthFrame, up: Array) -> PointCloud2:
     """Some of its points, without the lens's distortion, which RViz's own depth display keeps."""
     step = max(depth.shape[1] // _ROOM_COLUMNS, 1)
     metres = depth.metres[::step, ::step]
     pixels = np.argwhere(seen := (metres > 0) & (metres < np.inf))[:, ::-1] * step
-    return plain_cloud(header, depth.camera.directions(pixels) * metres[seen, None])
+    points = depth.camera.directions(pixels) * metres[seen, None]
+    return plain_cloud(header, points[points @ up < _CEILING_M])
 
 
 def floor_and_camera(header: Header, floor: Array, camera: Array) -> Iterable[Marker]:

@@ -48,7 +48,9 @@ class Humans:
     def check(self) -> None:
         self._diagnostics.report_unavailable(*filter(None, [self._tracked]))
         if self.is_wanted and not self._infos:
-            self._infos = DriverInput(self._node, CameraInfo, self._info_topic, self._keep)
+            self._infos = DriverInput(
+                self._node, CameraInfo, self._info_topic, self._keep, is_lasting=True
+            )
 
     def publish(self, header: Header, people: Sequence[Person]) -> None:
         if not (self._tracked and (self._tracked.is_wanted or self._bodies)):
@@ -97,7 +99,7 @@ class Humans:
             camera = images.camera_of(info)
         except ValueError as error:
             return self._diagnostics.report("humans", f"bodies have no roi or skeleton2d: {error}")
-        joints, size = placement.inward(person.joints), (info.width, info.height)
+        joints, size = placement.inward(person.joints), images.size_of(info)
         points = hri.in_image(joints, person.status == "measured", camera, size)
         roi.send(hri.region, msgs, optical, points)
         return skeleton.send(hri.skeleton, msgs, optical, points)

@@ -89,7 +89,9 @@ class KinectBridge(Node):
             and abs(stamp_seconds(header) - self._room_stamp) > _ROOM_PERIOD_S
         ):
             self._room_stamp = stamp_seconds(header)
-            self._room.send(scenery.room, header, self._settings.corrected(depth))
+            self._room.send(
+                scenery.room, header, self._settings.corrected(depth), self._bridge.vertical.up
+            )
         self._diagnostics.summary = f"{self._source.title}: {_summary(skeletons, depth)}"
         return None
 

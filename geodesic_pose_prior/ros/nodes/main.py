@@ -31,7 +31,7 @@ def run(program: str) -> int:
     from ...common.jit import CompilerWatch, is_cached
     from ..runtime import Spinner, ros_context
 
-    log, kinds = get_logger(program), list(_node_classes(program))
+    log, kinds = get_logger(program), list(node_classes(program))
 
     def on_compiling() -> None:
         gc.enable()
@@ -71,7 +71,7 @@ def _say_goodbye(nodes: list[Any]) -> None:
     time.sleep(_DELIVERY_S)
 
 
-def _node_classes(program: str) -> Iterator[Any]:
+def node_classes(program: str) -> Iterator[Any]:
     """Each has a `warm_up`, which runs every kernel once so that no frame waits for compilation."""
     if program in ("kinect_bridge", COMPOSED):
         from .kinect_bridge import KinectBridge

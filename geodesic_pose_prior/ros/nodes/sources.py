@@ -214,11 +214,13 @@ class _DepthInput:
     def __init__(self, node: Node, topics: CameraTopics, on_image: Callable[[Image], None]) -> None:
         topic = topics.depth_topic
         self._on_image, self._arrived, self._info = on_image, time.monotonic(), b""
-        if is_compressed := topic.endswith(images.COMPRESSED):
+        if is_compressed := images.is_compressed(topic):
             images.warm_up()
         kind = CompressedImage if is_compressed else Image
         self._images = DriverInput(node, kind, topic, self._note)
-        self._infos = DriverInput(node, CameraInfo, topics.info_topic, self._keep, raw=True)
+        self._infos = DriverInput(
+            node, CameraInfo, topics.info_topic, self._keep, raw=True, is_lasting=True
+        )
 
     def frame(self, image: Image) -> DepthFrame:
         """Raises `ValueError` if the image or its calibration is unusable."""

@@ -64,7 +64,7 @@ def truth_of(shot: Shot, foreground: Foreground) -> Truth:
     people, view = shot.people, foreground.view
     ahead = crossed(j.leftward(people), people[:, j.NECK] - people[:, j.TORSO])
     away = (ahead * people[:, j.TORSO]).sum(axis=1) > 0
-    owners = owners_in(view, shot)
+    owners = owners_in(view, shot).astype(np.int16)
     areas = (
         np.bincount(owners[owners >= 0], minlength=len(people))
         * (people[:, j.TORSO, 2] / view.focal) ** 2

@@ -1,0 +1,94 @@
+"""The commands that look after an install."""
+
+import re
+from collections.abc import Iterator
+from importlib import import_module, metadata
+from importlib.util import find_spec
+from typing import Annotated
+
+from typer import Exit, Option
+
+from .options import NodeNamespace
+
+_MODULES = {"pillow": "PIL", "scikit-learn": "sklearn"}
+_OPTIONAL = {
+    "tf2_ros": "TF",
+    "tf_transformations": "TF",
+    "nav_msgs": "operator/position",
+    "vision_msgs": "people/detections",
+    "moveit_msgs": "people/collision_objects",
+    "hri_msgs": "ROS4HRI",
+}
+
+
+def doctor(
+    namespace: NodeNamespace = "/",
+    seconds: Annotated[float, Option(min=1, max=60, help="How long to listen.")] = 3,
+) -> None:
+    """Look at the install and at the running cameras and nodes, and say what will not work."""
+    problems = 0
+    for is_well, text in _findings(namespace, seconds):
+        print(f"{'ok' if is_well else 'PROBLEM':8}{text}", flush=True)
+        problems += not is_well
+    raise Exit(int(problems > 0))
+
+
+def compile() -> None:
+    """Compile now what the nodes would at their first start."""
+    from ..bridge import bridge
+    from ..detection.detector import Detector
+    from ..keyposes import people
+    from ..tracking import tracker
+
+    print("Compiling, which takes up to a minute.", flush=True)
+    bridge.warm_up(Detector())
+    tracker.warm_up()
+    people.warm_up()
+    if find_spec("rclpy"):
+        from ..ros.nodes import COMPOSED
+        from ..ros.nodes.main import node_classes
+
+        for kind in node_classes(COMPOSED):
+            kind.warm_up()
+
+
+def _findings(namespace: str, seconds: float) -> Iterator[tuple[bool, str]]:
+    if problems := list(_unmet_requirements()):
+        yield from ((False, f"{own}; run install.sh again") for own in problems)
+        return
+    yield True, "every Python package is new enough, and loads"
+    from ..body.bones import heading
+    from ..common.jit import is_cached
+
+    if is_cached(heading):
+        yield True, "compiled code can be kept"
+    else:
+        yield False, "compiled code has nowhere to go, so each start is slow; set NUMBA_CACHE_DIR"
+    if not find_spec("rclpy"):
+        yield False, "ROS 2 is not sourced, so only the Python library and offline commands work"
+        return
+    for package, use in _OPTIONAL.items():
+        if not find_spec(package):
+            yield True, f"{package} is absent, which only {use} needs"
+    from ..ros.tools.survey import survey
+
+    yield from survey(namespace, seconds)
+
+
+def _unmet_requirements() -> Iterator[str]:
+    from ..detection.network.runtime import onnx_runtime
+
+    def numbers(version: str) -> list[int]:
+        return [int(own) for own in re.findall(r"\d+", version)]
+
+    for wanted in (own for own in metadata.requires("geodesic-pose-prior") or () if ";" not in own):
+        name, _, least = wanted.replace(" ", "").partition(">=")
+        try:
+            if numbers(found := metadata.version(name)) < numbers(least):
+                yield f"{name} is {found}, and {least} is needed"
+            elif name == "onnxruntime":
+                onnx_runtime()
+            else:
+                import_module(_MODULES.get(name, name))
+        except Exception as error:  # A package that was built for another NumPy raises anything.
+            yield f"{name} does not load ({error})"
