@@ -22,9 +22,10 @@ setup(
     install_requires=[
         "coverage>=7.6.1",  # numba imports any that is installed, and dies of an older one.
         "matplotlib>=3.5.1",
-        "numba>=0.57",
+        "numba>=0.57,!=0.58.0",  # That one accepts NumPy 1.21, and then refuses to load.
         "numpy>=1.21.5",
         "onnxruntime>=1.12",
+        "packaging>=21.3",
         "pillow>=9.0.1",
         "rosbags>=0.11.9",
         "ruamel.yaml>=0.17.16",

@@ -1,6 +1,5 @@
 """The commands that look after an install."""
 
-import re
 from collections.abc import Iterator
 from importlib import import_module, metadata
 from importlib.util import find_spec
@@ -76,19 +75,19 @@ def _findings(namespace: str, seconds: float) -> Iterator[tuple[bool, str]]:
 
 
 def _unmet_requirements() -> Iterator[str]:
+    from packaging.requirements import Requirement
+
     from ..detection.network.runtime import onnx_runtime
 
-    def numbers(version: str) -> list[int]:
-        return [int(own) for own in re.findall(r"\d+", version)]
-
-    for wanted in (own for own in metadata.requires("geodesic-pose-prior") or () if ";" not in own):
-        name, _, least = wanted.replace(" ", "").partition(">=")
+    for wanted in map(Requirement, metadata.requires("geodesic-pose-prior") or ()):
+        if wanted.marker:  # An extra's.
+            continue
         try:
-            if numbers(found := metadata.version(name)) < numbers(least):
-                yield f"{name} is {found}, and {least} is needed"
+            if (found := metadata.version(name := wanted.name)) not in wanted.specifier:
+                yield f"{name} is {found}, and {wanted.specifier} is needed"
             elif name == "onnxruntime":
                 onnx_runtime()
             else:
                 import_module(_MODULES.get(name, name))
         except Exception as error:  # A package that was built for another NumPy raises anything.
-            yield f"{name} does not load ({error})"
+            yield f"{wanted.name} does not load ({error})"

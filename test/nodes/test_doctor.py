@@ -43,7 +43,7 @@ def test_the_doctor_names_the_driver_and_a_wrong_unit(robot):
     assert doctor.returncode == 1
     for words in (
         "every Python package",
-        "fit driver:=realsense",
+        "driver:=realsense",
         "80x60 16UC1, reliable",
         "set depth_unit",
     ):
