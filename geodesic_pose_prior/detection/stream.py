@@ -23,7 +23,7 @@ from .motion import Snapshot, has_moved, is_same_view, is_still_there
 _MEMORY_S = 0.7  # For which somebody who is not found keeps their id.
 _GATE_M, _GATE_GROWTH_M_S = 0.35, 1.5  # How far a torso may have moved.
 _BENEFIT_NATS = 2.0  # For somebody who was there a moment ago.
-_PLAIN_NATS = 1.5  # Beyond the threshold, for what plainly looks like a person.
+_PLAIN_NATS = 1.0  # Beyond the threshold, for what plainly looks like a person.
 _TURNING_TIME_S, _ODDS_TIME_S = 0.08, 0.7  # Over which the left and the odds are averaged.
 _WRONG_SIDES_NATS = 1.0  # The mean evidence against a person's sides at which they change.
 _MOVEMENT_S, _FURNITURE_S = 0.09, 0.95  # Of moving, and of not having moved.

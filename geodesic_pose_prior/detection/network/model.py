@@ -21,7 +21,7 @@ FORMAT = Format("network detector", version=1)
 _LEAST_VOTE_NATS, _LEAST_PEAK_NATS, _LEAST_AREA_M2 = -2.0, -1.0, 0.015
 _SAME_TORSO_M, _NEAREST_TORSO_M, _AGREEMENT_M = 0.3, 0.2, 0.2
 _SECOND_LOOK_NATS = -1.0
-_BIAS_NATS = 1.0  # Training shows more people, beside things that resemble one, than life does.
+_BIAS_NATS = 3.0  # Training shows more people, beside things that resemble one, than life does.
 _PROFILE_NATS = 3.0  # In profile the facing odds are even, and yet the sides are plain.
 _LONGEST_BONES_M = np.array([(0.45, 0.42)] * 2 + [(0.62, 0.6)] * 2)
 _VETOED_CONFIDENCE = 0.6 * j.TRUSTED
