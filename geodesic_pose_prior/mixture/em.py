@@ -14,10 +14,13 @@ from .moments import Family, Members, Moments
 
 
 class Fit(NamedTuple):
+    """`loss` ranks fits of the same points: the message length, or the negated log-likelihood."""
+
     components: Distribution
     moments: Moments
     sweeps: int
     converged: bool
+    loss: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +61,7 @@ class EM:
             if converged or sweep == self.max_iter:
                 break
             e_step.revise(0, components, list(near), moments.masses)
-        return Fit(components, moments, sweep, converged)
+        return Fit(components, moments, sweep, converged, -score)
 
     def fit_by_message_length(self, moments: Moments) -> Fit:
         """Figueiredo and Jain (2002): converge, drop the lightest, keep the shortest message."""
@@ -82,7 +85,7 @@ class EM:
                 converged = False
             # Fewer components fit no better, so past this point not even one could be shorter.
             if len(e_step.support) == 1 or misfit + self._model_length(np.ones(1)) > shortest:
-                return Fit(self._components(best, best.masses), best, sweeps, converged)
+                return Fit(self._components(best, best.masses), best, sweeps, converged, shortest)
             moments = _without(int(e_step.support.argmin()), e_step, moments)
 
     def _componentwise_sweep(self, e_step: EStep, moments: Moments) -> Moments:

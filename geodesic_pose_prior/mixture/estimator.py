@@ -2,33 +2,33 @@
 
 import copy
 import json
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from typing import ClassVar, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, DensityMixin
-from sklearn.exceptions import NotFittedError
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from tqdm import tqdm
 
 from ..common.arrays import Array, Seed
 from ..common.storage import Format, PathLike, checked, nested, part
-from ..geometry import Manifold, description_of, manifold_from
+from ..geometry import Euclidean, Manifold, description_of, manifold_from
 from ..geometry.product import as_product
 from .distribution import Distribution
 from .em import EM, Fit
 from .moments import Family, Moments
 from .seeding import Seeding
+from .validation import as_rows, checked_points, checked_weights, shaped_rows
 
 Self = TypeVar("Self", bound="Mixture")
 
 _FORMAT = Format("mixture", version=1)
 _QUIET_S = 2.0  # Before progress shows.
-
-_MAX_NUMBER = 1e50  # Its fourth power must not overflow.
-_ROWS_PER_CHECK = 1024
 
 
 class Mixture(DensityMixin, BaseEstimator, ABC):
@@ -38,13 +38,14 @@ class Mixture(DensityMixin, BaseEstimator, ABC):
 
     def __init__(
         self,
-        manifold: Manifold,
+        manifold: Manifold | None = None,
         n_components: int | None = None,
         max_components: int = 16,
         max_iter: int = 100,
         tol: float = 5e-4,
         random_state: Seed = None,
         *,
+        n_init: int = 1,
         progress: str | None = "Fitting",
     ) -> None:
         self.manifold = manifold
@@ -53,6 +54,7 @@ class Mixture(DensityMixin, BaseEstimator, ABC):
         self.max_iter = max_iter
         self.tol = tol
         self.random_state = random_state
+        self.n_init = n_init
         self.progress = progress
 
     @property
@@ -67,19 +69,27 @@ class Mixture(DensityMixin, BaseEstimator, ABC):
         self: Self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None
     ) -> Self:
         """A weight of 3 counts as three copies of its row."""
+        if not isinstance(self.manifold, Manifold | None):
+            raise ValueError(
+                f"the first argument is a manifold, such as Sphere(2): {self.manifold}"
+            )
+        if not isinstance(self.n_init, int | np.integer) or self.n_init < 1:
+            raise ValueError(f"n_init must be a whole number, at least 1, not {self.n_init}")
+        X, rng = as_rows(X), np.random.default_rng(self.random_state)
+        self.n_features_in_ = (self.manifold or Euclidean(X.shape[1])).ambient_dim
         points, weights = self._weighted_points(X, sample_weight)
         count, space = self._starting_size(len(points)), self._space(points, weights)
-        rng, family = np.random.default_rng(self.random_state), self._family(space, points)
-        seeding = Seeding(family, points, weights, count, rng)
+        family = self._family(space, points)
+        first = Seeding(family, points, weights, count, rng)
         # A stray cannot pay for a component, and would wreck each in turn that took it in.
-        if not self.n_components and (strays := seeding.strays()).any():
+        if not self.n_components and (strays := first.strays()).any():
             points, weights = points[~strays], weights[~strays]
-            seeding = Seeding(family, points, weights, self._starting_size(len(points)), rng)
+            first = Seeding(family, points, weights, count := self._starting_size(len(points)), rng)
+        others = (Seeding(family, points, weights, count, rng) for _ in range(1, self.n_init))
         with self._em(space, points, weights) as em:
-            start = em.initialise(seeding.centres, seeding.nearest)
-            return self._keep(
-                em.fit_fixed_size(start) if self.n_components else em.fit_by_message_length(start)
-            )
+            run = em.fit_fixed_size if self.n_components else em.fit_by_message_length
+            fits = (run(em.initialise(own.centres, own.nearest)) for own in chain([first], others))
+            return self._keep(min(fits, key=lambda fit: fit.loss))
 
     def partial_fit(
         self: Self,
@@ -106,17 +116,17 @@ class Mixture(DensityMixin, BaseEstimator, ABC):
 
     def predict(self, X: ArrayLike) -> Array:
         """The likeliest component of each point."""
-        return self._fitted().likeliest(checked_points(X, self.manifold))
+        return self._fitted().likeliest(self._checked(X))
 
     def fit_predict(self, X: ArrayLike, y: None = None) -> Array:
         return self.fit(X).predict(X)
 
     def predict_proba(self, X: ArrayLike) -> Array:
-        return self._fitted().responsibilities(checked_points(X, self.manifold))
+        return self._fitted().responsibilities(self._checked(X))
 
     def score_samples(self, X: ArrayLike) -> Array:
         """Log densities, with respect to the manifold's own volume."""
-        return self._fitted().score(checked_points(X, self.manifold))
+        return self._fitted().score(self._checked(X))
 
     def score(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> float:
         scores = self.score_samples(X)
@@ -132,19 +142,19 @@ class Mixture(DensityMixin, BaseEstimator, ABC):
 
     def condition(self: Self, factors: Sequence[int], values: ArrayLike) -> Self:
         """The mixture over a product's other factors, given one row of `values` for `factors`."""
-        product = as_product(self.manifold)
-        row = checked_points(np.reshape(values, (1, -1)), product.select(factors)[0])[0]
+        product = as_product(self._manifold)
+        row = self._checked(np.reshape(values, (1, -1)), product.select(factors)[0])[0]
         return self._derived(product.others(factors), self._fitted().conditional(factors, row))
 
     def regress(self, factors: Sequence[int], values: ArrayLike) -> Array:
         """The mean of a product's other factors, for each row of `values` for `factors`."""
-        given = as_product(self.manifold).select(factors)[0]
-        return self._fitted().regress(factors, checked_points(values, given))
+        given = as_product(self._manifold).select(factors)[0]
+        return self._fitted().regress(factors, self._checked(values, given))
 
     def impute(self, X: ArrayLike) -> Array:
         """A copy of the points, in which each factor that has a NaN is regressed on the rest."""
-        product, components = as_product(self.manifold), self._fitted()
-        points = shaped_rows(X, product).copy()
+        product, components = as_product(self._manifold), self._fitted()
+        points = shaped_rows(X, product, type(self).__name__).copy()
         columns = [product.select([index])[1] for index in range(len(product.factors))]
         missing = np.column_stack([np.isnan(points[:, own]).any(axis=1) for own in columns])
         for pattern in np.unique(missing[missing.any(axis=1)], axis=0):
@@ -158,7 +168,7 @@ class Mixture(DensityMixin, BaseEstimator, ABC):
 
     def save(self, path: PathLike) -> None:
         """Write an `.npz` file. A `random_state` that is not a number is left out."""
-        arguments = self.get_params(deep=False) | {"manifold": description_of(self.manifold)}
+        arguments = self.get_params(deep=False) | {"manifold": description_of(self._manifold)}
         if not isinstance(self.random_state, int | np.integer):
             arguments["random_state"] = None
         components, moments = self._arrays(), self.moments_._asdict() if self.moments_ else {}
@@ -184,41 +194,48 @@ class Mixture(DensityMixin, BaseEstimator, ABC):
             moments = {
                 n: checked(stored, n, (len(components), *a.shape[1:])) for n, a in stored.items()
             }
-            mixture.components_ = components
+            mixture.components_, mixture.n_features_in_ = components, manifold.ambient_dim
             mixture.moments_ = Moments(**moments) if moments else None
             mixture.n_iter_, mixture.converged_ = int(arrays["n_iter"]), bool(arrays["converged"])
             return mixture
+
+    @property
+    def _manifold(self) -> Manifold:
+        return self.manifold or Euclidean(self.n_features_in_)
+
+    def _checked(self, X: ArrayLike, manifold: Manifold | None = None) -> Array:
+        return checked_points(X, manifold or self._manifold, type(self).__name__)
 
     @abstractmethod
     def _family(self, space: Manifold, points: Array) -> Family: ...
 
     def _space(self, points: Array, weights: Array) -> Manifold:
         """Where the components live."""
-        return self.manifold
+        return self._manifold
 
     def _stored_space(self, arrays: Mapping[str, Array]) -> Manifold:
-        return self.manifold
+        return self._manifold
 
     def _arrays(self) -> dict[str, Array]:
         return self._fitted().to_arrays()
 
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "components_")
+
     def _fitted(self) -> Distribution:
-        if not hasattr(self, "components_"):
+        if not self.__sklearn_is_fitted__():
             raise NotFittedError(f"this {type(self).__name__} is not fitted yet; call fit first")
         return self.components_
 
     def _derived(self: Self, factors: Sequence[int], components: Distribution) -> Self:
         derived = copy.copy(self)
-        derived.manifold = as_product(self.manifold).select(factors)[0]
+        derived.manifold = as_product(self._manifold).select(factors)[0]
+        derived.n_features_in_ = derived.manifold.ambient_dim
         derived.components_, derived.moments_ = components, None
         return derived
 
     def _weighted_points(self, X: ArrayLike, weights: ArrayLike | None) -> tuple[Array, Array]:
-        if not isinstance(self.manifold, Manifold):
-            raise ValueError(
-                f"the first argument is a manifold, such as Sphere(2): {self.manifold}"
-            )
-        points = checked_points(X, self.manifold)
+        points = self._checked(X)
         weights = checked_weights(weights, len(points))
         counted = weights > 1e-30 * weights.max()
         return (points, weights) if counted.all() else (points[counted], weights[counted])
@@ -235,7 +252,7 @@ class Mixture(DensityMixin, BaseEstimator, ABC):
     def _em(self, space: Manifold, points: Array, weights: Array) -> Iterator[EM]:
         if self.max_iter < 1 or not self.tol >= 0:
             raise ValueError("max_iter must be at least 1, and tol at least 0")
-        title, total = self.progress, self.n_components and self.max_iter
+        title, total = self.progress, self.n_components and self.n_init * self.max_iter
         with tqdm(None, title, total, unit=" sweeps", disable=not title, delay=_QUIET_S) as bar:
             yield EM(
                 self._family(space, points), points, weights, self.max_iter, self.tol, bar.update
@@ -246,58 +263,8 @@ class Mixture(DensityMixin, BaseEstimator, ABC):
         self.components_: Distribution = fit.components
         self.moments_: Moments | None = fit.moments
         self.n_iter_, self.converged_ = fit.sweeps, fit.converged
+        if self.tol and not fit.converged:
+            remedy = "raise max_iter or tol, or look for duplicate points"
+            message = f"the fit did not converge in {self.max_iter} sweeps; {remedy}"
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
         return self
-
-
-def shaped_rows(points: ArrayLike, manifold: Manifold) -> Array:
-    rows = np.asarray(points, float, order="C")
-    if rows.ndim != 2 or rows.shape[1] != manifold.ambient_dim or not len(rows):
-        raise ValueError(
-            f"{manifold} takes one or more rows of {manifold.ambient_dim} numbers, "
-            f"not shape {rows.shape}; reshape the points to (-1, {manifold.ambient_dim})"
-        )
-    return rows
-
-
-def checked_points(points: ArrayLike, manifold: Manifold) -> Array:
-    rows = shaped_rows(points, manifold)
-    for start in range(0, len(rows), _ROWS_PER_CHECK):
-        some = rows[start : start + _ROWS_PER_CHECK]
-        if not np.abs(some).max() < _MAX_NUMBER:
-            row = start + (np.abs(some) < _MAX_NUMBER).all(axis=1).argmin()
-            raise ValueError(
-                f"row {row} has NaN, infinity or a number beyond {_MAX_NUMBER}; "
-                "drop such rows, or fill in missing factors with a fitted mixture's impute"
-            )
-        if not (inside := manifold.contains(some)).all():
-            row = start + inside.argmin()
-            raise ValueError(f"row {row} is not on {manifold}; {manifold.remedy()}")
-    return rows
-
-
-def checked_weights(weights: ArrayLike | None, count: int) -> Array:
-    result = np.ones(count) if weights is None else np.asarray(weights, dtype=float)
-    if result.shape != (count,) or not (result.min() >= 0 and 1e-50 < result.max() < _MAX_NUMBER):
-        raise ValueError(
-            f"sample_weight needs one finite number for each of the {count} rows, "
-            "with none negative and not all zero"
-        )
-    return result
-
-
-def checked_mask(mask: ArrayLike | None, dim: int) -> Array:
-    result = np.ones((dim, dim), bool) if mask is None else np.asarray(mask, dtype=bool)
-    # Zeroing entries keeps a covariance positive only if what is left is whole blocks.
-    if result.shape != (dim, dim) or (result != result @ result.T).any():
-        raise ValueError(
-            f"covariance_mask must be ({dim}, {dim}) and true in whole blocks that do not overlap; "
-            "make one with Product.block_mask"
-        )
-    return result
-
-
-def checked_floor(floor: ArrayLike, dim: int) -> Array:
-    result = np.asarray(floor, dtype=float)
-    if result.shape not in ((), (dim,)) or not 0 <= result.min() <= result.max() < np.inf:
-        raise ValueError(f"reg_covar must be one number, or {dim} of them, with none negative")
-    return result

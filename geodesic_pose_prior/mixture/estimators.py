@@ -10,9 +10,10 @@ from ..common.storage import checked
 from ..geometry import Manifold
 from ..geometry.flattened import flattened, origin_of
 from .components import Components
-from .estimator import Mixture, checked_floor, checked_mask
+from .estimator import Mixture
 from .gaussians import SHRINKAGE_RULES, Gaussians
 from .seeding import units_of
+from .validation import checked_floor, checked_mask
 from .von_mises import VonMisesComponents, VonMisesFishers
 
 _ORIGIN_SAMPLE = 10_000
@@ -22,12 +23,13 @@ class GeodesicMixture(Mixture):
     """A Gaussian mixture on a manifold, with a tangent space for each component.
 
     Args:
-        manifold: Where the points lie. Rows are points in ambient coordinates.
+        manifold: Where the points lie. Rows are points in ambient coordinates. None is flat.
         n_components: Kept if given. None chooses it by minimum message length.
         max_components: Where that choice starts.
         max_iter: Sweeps at most, for each size tried.
         tol: Stop when a sweep changes the mean log-likelihood by less. 0 runs `max_iter` sweeps.
         random_state: Fixes the fit and the samples.
+        n_init: Fits from different starts, of which the best is kept.
         shrinkage: "oas", "ledoit_wolf" or None. "auto" is OAS, lessened where that fits better.
         covariance_mask: (dim, dim), true for the entries to learn. Fewer afford more components.
         reg_covar: Added to each variance: one number, or one for each tangent coordinate.
@@ -39,21 +41,21 @@ class GeodesicMixture(Mixture):
 
     def __init__(
         self,
-        manifold: Manifold,
+        manifold: Manifold | None = None,
         n_components: int | None = None,
         max_components: int = 16,
         max_iter: int = 100,
         tol: float = 5e-4,
         random_state: Seed = None,
         *,
+        n_init: int = 1,
         shrinkage: str | None = "auto",
         covariance_mask: ArrayLike | None = None,
         reg_covar: ArrayLike = 1e-6,
         progress: str | None = "Fitting",
     ) -> None:
-        super().__init__(
-            manifold, n_components, max_components, max_iter, tol, random_state, progress=progress
-        )
+        arguments = manifold, n_components, max_components, max_iter, tol, random_state
+        super().__init__(*arguments, n_init=n_init, progress=progress)
         self.shrinkage = shrinkage
         self.covariance_mask = covariance_mask
         self.reg_covar = reg_covar
@@ -79,11 +81,11 @@ class TangentMixture(GeodesicMixture):
 
     def _space(self, points: Array, weights: Array) -> Manifold:
         some = np.random.default_rng(0).permutation(len(points))[:_ORIGIN_SAMPLE]
-        origin = self.manifold.mean(points[some], weights[some] / weights[some].sum())
-        return flattened(self.manifold, origin)
+        origin = self._manifold.mean(points[some], weights[some] / weights[some].sum())
+        return flattened(self._manifold, origin)
 
     def _stored_space(self, arrays: Mapping[str, Array]) -> Manifold:
-        return flattened(self.manifold, checked(arrays, "origin", (self.manifold.ambient_dim,)))
+        return flattened(self._manifold, checked(arrays, "origin", (self._manifold.ambient_dim,)))
 
     def _arrays(self) -> dict[str, Array]:
         return super()._arrays() | {"origin": origin_of(self.components_.manifold)}

@@ -139,7 +139,7 @@ def owners_in(view: View, shot: Shot) -> Array:
 def fit_prior(poses: Poses, count: int, rng: np.random.Generator) -> PoseLikelihood:
     joints = rough_joints(poses, count, rng)
     mixture = GeodesicMixture(
-        bones.POSE_SPACE, _PRIOR_COMPONENTS, max_iter=20, random_state=rng, progress=None
+        bones.POSE_SPACE, _PRIOR_COMPONENTS, max_iter=20, tol=0, random_state=rng, progress=None
     )
     halves = [
         mixture.fit(poses_of(own).reshape(count, -1)).components_

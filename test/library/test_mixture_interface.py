@@ -15,6 +15,8 @@ from geodesic_pose_prior import (
 )
 from geodesic_pose_prior.common.arrays import unit
 from geodesic_pose_prior.common.storage import FileError
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
 each_estimator = pytest.mark.parametrize(
     "kind", [GeodesicMixture, TangentMixture, VonMisesFisherMixture]
@@ -116,7 +118,7 @@ def test_a_manifold_made_of_code_is_passed_to_load(tmp_path):
     [
         ([[0, 0, np.nan]], {}, "drop such rows"),
         ([[0, 0, 2]], {}, "unit length"),
-        ([0, 0, 1], {}, "reshape"),
+        ([0, 0, 1], {}, "(?i)reshape"),
         ([[0, 0, 1]], {"n_components": 2}, "ask for fewer"),
         ([[0, 0, 1]], {"n_components": 1.5}, "whole numbers"),
         ([[0, 0, 1]], {"shrinkage": "most"}, "ledoit_wolf"),
@@ -143,3 +145,23 @@ def test_misuse_gets_a_remedy():
     ):
         with pytest.raises(ValueError, match=remedy):
             call()
+
+
+@parametrize_with_checks([GeodesicMixture(), GeodesicMixture(n_components=1), TangentMixture()])
+def test_it_passes_scikit_learns_own_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("size", [None, 5])
+def test_several_starts_do_no_worse_than_the_first(size):
+    def score(seed, n_init):
+        mixture = GeodesicMixture(LINKED, size, 5, 3, 0, seed, n_init=n_init)
+        return mixture.fit(POINTS).score(POINTS)
+
+    gains = [score(seed, 5) - score(seed, 1) for seed in range(4)]
+    assert min(gains) > -1e-3 and max(gains) > 5e-3
+
+
+def test_a_fit_that_runs_out_of_sweeps_warns():
+    with pytest.warns(ConvergenceWarning, match="raise max_iter"):
+        assert not GeodesicMixture(LINKED, 8, max_iter=2, random_state=0).fit(POINTS).converged_
