@@ -40,6 +40,7 @@ _MODULES = {
     "VonMisesFisherMixture": "mixture.estimators",
     "lift": "lifting",
     "read_frames": "recordings.files",
+    "smooth": "tracking.smoother",
     "verify": "depth.verification",
 }
 __all__ = list(_MODULES)

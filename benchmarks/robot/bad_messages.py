@@ -74,7 +74,8 @@ def _feed(nodes, count, rng):
                 own.callback(data if own.raw else deserialize_message(data, own.msg_type))
 
     def publish(publisher, message):
-        assert _is_finite(message), (publisher.topic_name, message)
+        is_nobody_near = publisher.topic_name.endswith("distance") and message.data == np.inf
+        assert is_nobody_near or _is_finite(message), (publisher.topic_name, message)
         outcomes["published, all finite"] += 1
         latest[publisher.topic_name] = message
         deliver(publisher.topic_name, message)

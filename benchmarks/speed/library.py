@@ -89,7 +89,7 @@ def _streams(joints, frames):
 def _batches(joints, poses, count):
     model, prior, size = KeyPoses.load(), PosePrior.load(), f"{count:,} poses"
     some, means = joints[:: len(joints) // count][:count], KMeans(48, random_state=0)
-    for work, cells in (("`KeyPoses.fit`", None), ("`KeyPoses.fit`, 12 cells", 12)):
+    for work, cells in (("`KeyPoses.fit`", None), ("`KeyPoses.fit`, choosing cells", 0)):
         fit = partial(KeyPoses.fit, [some], n_clusters=48, n_cells=cells)
         yield work, size, 1, fit, lambda: means.fit(_centred(some))
     predict = partial(model.predict, some)

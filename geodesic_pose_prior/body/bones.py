@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from ..common.arrays import Array, unit
+from ..common.arrays import Array, Real, unit
 from ..common.jit import kernel, subkernel
 from ..geometry import Product, Sphere
 from . import joints as j
@@ -47,6 +47,7 @@ JOINTS_FROM_BONES = _joints_from_bones()
 BONES_FROM_JOINTS = np.zeros((N_BONES + 1, len(j.JOINTS)))
 BONES_FROM_JOINTS[:, INDEPENDENT_JOINTS] = np.linalg.inv(JOINTS_FROM_BONES[INDEPENDENT_JOINTS])
 BONES_FROM_JOINTS = BONES_FROM_JOINTS.round(6)
+_TERMS = np.argwhere(BONES_FROM_JOINTS[:N_BONES]).astype(np.uint64)
 
 
 def to_bones(joints: Array) -> Array:
@@ -67,13 +68,20 @@ def posed(directions: Array, lengths: Array = ADULT_BONES_M) -> Array:
 
 @kernel
 def heading(bones: Array) -> float:
-    """Where a body in a level frame faces: its trunk's twist about the vertical.
+    """Where a body in a level frame faces: its trunk's twist about the vertical."""
+    cos, sin = facing(bones)
+    return math.atan2(sin, cos)
+
+
+@subkernel
+def facing(bones: Array) -> tuple[float, float]:
+    """The cosine and sine of the `heading`.
 
     The shortest rotation from the unit spine s to z takes the body's left l to
     l - (l.s + l.z) / (1 + s.z) (s + z). Unlike the bearing of the chest, that holds when bending
     or lying. A trunk that is partly missing counts as upright.
     """
-    x, y, z = bones[SPINE]
+    x, y, z = bones[SPINE, 0], bones[SPINE, 1], bones[SPINE, 2]
     if np.isnan(z):
         x, y, z = 0.0, 0.0, 1.0
     length = math.sqrt(x * x + y * y + z * z) + 1e-12
@@ -83,7 +91,9 @@ def heading(bones: Array) -> float:
             left_x, left_y = left_x + bones[line, 0], left_y + bones[line, 1]
             left_z += bones[line, 2]
     share = (left_z + (left_x * x + left_y * y + left_z * z) / length) / max(length + z, 1e-9)
-    return math.atan2(share * x - left_x, left_y - share * y)
+    cos, sin = left_y - share * y, share * x - left_x
+    size = math.sqrt(cos * cos + sin * sin)
+    return (cos / size, sin / size) if size else (1.0, 0.0)
 
 
 @kernel
@@ -100,24 +110,26 @@ def pose_directions(joints: Array) -> Array:
 @kernel
 def _pose_directions(joints: Array) -> Array:
     """d = Rz(-heading) b / |b| for each bone b; NaN where it is missing or has no length."""
-    poses = np.zeros((len(joints), N_BONES, 3))
+    poses, bones = np.empty((len(joints), N_BONES, 3)), np.empty((N_BONES, 3))
     for frame in range(len(joints)):
-        bones = poses[frame]
-        for bone, joint in np.ndindex(N_BONES, len(j.JOINTS)):
-            if BONES_FROM_JOINTS[bone, joint] != 0:
-                for axis in range(3):
-                    bones[bone, axis] += BONES_FROM_JOINTS[bone, joint] * joints[frame, joint, axis]
-        angle = heading(bones)
-        rotate_about_z(bones.ravel(), math.cos(angle), -math.sin(angle))
-        for bone in range(N_BONES):
-            length = math.sqrt(bones[bone, 0] ** 2 + bones[bone, 1] ** 2 + bones[bone, 2] ** 2)
+        bones.fill(0.0)
+        for term in range(len(_TERMS)):
+            bone, joint = _TERMS[term, 0], _TERMS[term, 1]
             for axis in range(3):
-                bones[bone, axis] *= 1 / length if length > 1e-9 else np.nan
+                bones[bone, axis] += BONES_FROM_JOINTS[bone, joint] * joints[frame, joint, axis]
+        cos, sin = facing(bones)
+        for bone in range(N_BONES):
+            x, y, z = bones[bone, 0], bones[bone, 1], bones[bone, 2]
+            squared = x * x + y * y + z * z
+            scale = 1 / math.sqrt(squared) if squared > 1e-18 else np.nan
+            poses[frame, bone, 0] = scale * (cos * x + sin * y)
+            poses[frame, bone, 1] = scale * (cos * y - sin * x)
+            poses[frame, bone, 2] = scale * z
     return poses
 
 
 @subkernel
-def rotate_about_z(vectors: Array, cos: float, sin: float) -> None:
+def rotate_about_z(vectors: Array, cos: Real, sin: Real) -> None:
     """v <- Rz v, for a flat run of 3-vectors."""
     for start in range(0, len(vectors), 3):
         x, y = vectors[start], vectors[start + 1]

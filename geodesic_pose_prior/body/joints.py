@@ -22,6 +22,7 @@ RIGHT_LEG = RIGHT_HIP, RIGHT_KNEE, RIGHT_ANKLE = [12, 13, 14]
 SHOULDERS, HIPS = [LEFT_SHOULDER, RIGHT_SHOULDER], [LEFT_HIP, RIGHT_HIP]
 LIMBS = np.array([LEFT_ARM, RIGHT_ARM, LEFT_LEG, RIGHT_LEG])
 TRUNK = np.array([HEAD, *SHOULDERS, *HIPS])
+CORE = np.array([NECK, TORSO, *TRUNK])  # To judge a hand by, a guess at these will do.
 OTHER_SIDE = np.array([HEAD, NECK, TORSO, *RIGHT_ARM, *LEFT_ARM, *RIGHT_LEG, *LEFT_LEG])
 
 # The joint that each one hangs from, as a skeleton is drawn.

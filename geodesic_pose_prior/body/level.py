@@ -6,7 +6,7 @@ from collections import deque
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..common.arrays import Array, unit
+from ..common.arrays import Array, crossed, unit
 from .joints import as_joints
 
 OPTICAL_UP = (0.0, -1.0, 0.0)
@@ -72,13 +72,13 @@ def level_rotation(up: ArrayLike) -> Array:
         raise ValueError(f"up must be three finite numbers, not all zero; got {up!r}")
     vertical = unit(vertical)
     ahead = np.array([0.0, 0, 1] if abs(vertical[2]) < 0.95 else [1.0, 0, 0])
-    left = unit(np.cross(vertical, ahead))
-    return np.array([np.cross(left, vertical), left, vertical])
+    left = unit(crossed(vertical, ahead))
+    return np.array([crossed(left, vertical), left, vertical])
 
 
 def levelled(joints: ArrayLike, up: ArrayLike) -> Array:
     """A checked copy of poses (T, 15, 3), in the level frame."""
-    return as_joints(joints, ndim=3) @ level_rotation(up).T
+    return (as_joints(joints, ndim=3).reshape(-1, 3) @ level_rotation(up).T).reshape(-1, 15, 3)
 
 
 def rotations(vectors: ArrayLike) -> Array:

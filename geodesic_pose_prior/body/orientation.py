@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from ..common.arrays import Array
-from ..common.jit import kernel
+from ..common.jit import kernel, subkernel
 from ..common.linalg import dot
 from . import joints as j
 
@@ -54,24 +54,29 @@ def orientations(joints: Array) -> Array:
     return frames
 
 
-def joint_angles(frames: Array) -> list[float]:
+@kernel
+def joint_angles(frames: Array) -> Array:
     """Radians, in `ANGLE_NAMES` order. The waist and the head's yaw cannot be seen, and are 0."""
-    x, y, z = frames[j.NECK].T @ frames[j.HEAD, :, 2]
-    angles = [0.0, math.atan2(-y, z), 0.0, math.atan2(-x, math.hypot(y, z))]
-    for side, (shoulder, elbow, _) in ((1, j.LEFT_ARM), (-1, j.RIGHT_ARM)):
-        arm = frames[j.NECK].T @ frames[shoulder]
-        plane = math.atan2(-arm[0, 2], -side * arm[1, 2])
-        elevation = math.atan2(math.hypot(arm[0, 2], arm[1, 2]), arm[2, 2])
-        # The x axis after the first two rotations, against the arm's own.
-        before = np.array([math.cos(plane), -side * math.sin(plane), 0]) @ arm
-        twist = side * math.atan2(-before[1], before[0])
-        angles += [plane, elevation, twist, _flexion(frames[shoulder], frames[elbow])]
-    for side, (hip, knee, _) in ((1, j.LEFT_LEG), (-1, j.RIGHT_LEG)):
-        leg = frames[j.TORSO].T @ frames[hip]
-        abduction = side * math.atan2(leg[2, 1], math.hypot(leg[0, 1], leg[1, 1]))
-        turn, flexion = math.atan2(leg[0, 1], leg[1, 1]), math.atan2(leg[2, 0], leg[2, 2])
-        angles += [turn, abduction, flexion, _flexion(frames[hip], frames[knee])]
-    return angles
+    angles, head = np.zeros((5, 4)), _relative(frames, j.NECK, j.HEAD)
+    angles[0, 1] = math.atan2(-head[1, 2], head[2, 2])
+    angles[0, 3] = math.atan2(-head[0, 2], math.hypot(head[1, 2], head[2, 2]))
+    for limb in range(4):
+        side, own = 1 - 2 * (limb % 2), angles[1 + limb]
+        upper = _relative(frames, j.NECK if limb < 2 else j.TORSO, j.LIMBS[limb, 0])
+        if limb < 2:
+            own[0] = math.atan2(-upper[0, 2], -side * upper[1, 2])
+            own[1] = math.atan2(math.hypot(upper[0, 2], upper[1, 2]), upper[2, 2])
+            # The x axis after the first two rotations, against the arm's own.
+            x, y = math.cos(own[0]), -side * math.sin(own[0])
+            along, across = x * upper[0, 0] + y * upper[1, 0], x * upper[0, 1] + y * upper[1, 1]
+            own[2] = side * math.atan2(-across, along)
+        else:
+            own[0] = math.atan2(upper[0, 1], upper[1, 1])
+            own[1] = side * math.atan2(upper[2, 1], math.hypot(upper[0, 1], upper[1, 1]))
+            own[2] = math.atan2(upper[2, 0], upper[2, 2])
+        lower = _relative(frames, j.LIMBS[limb, 0], j.LIMBS[limb, 1])
+        own[3] = math.atan2(-lower[0, 2], lower[2, 2])
+    return angles.ravel()
 
 
 @kernel
@@ -104,8 +109,10 @@ def frame_along(x: Array) -> Array:
     return frame
 
 
-def _flexion(upper: Array, lower: Array) -> float:
-    return math.atan2(-upper[:, 0] @ lower[:, 2], upper[:, 2] @ lower[:, 2])
+@subkernel
+def _relative(frames: Array, parent: int, child: int) -> Array:
+    """R_parent' R_child."""
+    return frames[parent].T @ frames[child]
 
 
 @kernel

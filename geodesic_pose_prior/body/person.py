@@ -6,12 +6,16 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..common.arrays import Array
+from .joints import HIPS
 
 MEASURED, INFERRED, REJECTED = range(3)
 STATUSES = np.array(["measured", "inferred", "rejected"])
 
 HORIZON_S = 0.2  # How far the prior looks ahead.
-_FADE_TIME_S = 0.3  # In which movement beyond the prior's horizon dies away.
+COURSE_S = 1.0  # How far the pelvis's own forecast does.
+# In which movement dies away beyond those: a limb's, and the whole body's.
+_FADE_TIME_S, _COURSE_FADE_TIME_S = 0.3, 3.0
+_COURSE_VARIANCE_POWER = 2.3  # Of time. A constant error in velocity gives 2, and a random walk 3.
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +38,7 @@ class Person:
     status: Array
     is_operator: bool
     at_horizon: Array = field(repr=False)
+    course: Array = field(repr=False)  # The pelvis's step in COURSE_S, over that step's covariance.
 
     @property
     def measured_joints(self) -> Array:
@@ -52,5 +57,21 @@ class Person:
         if seconds <= HORIZON_S:
             bend = self.at_horizon - self.joints - HORIZON_S * self.velocity
             return self.joints + seconds * self.velocity + (seconds / HORIZON_S) ** 2 * bend
-        glide = -_FADE_TIME_S * math.expm1((HORIZON_S - seconds) / _FADE_TIME_S)
-        return self.at_horizon + glide * (self.at_horizon - self.joints) / HORIZON_S
+        steps = self.at_horizon - self.joints
+        shared = steps[HIPS].mean(axis=0)
+        swing = _faded(seconds - HORIZON_S, _FADE_TIME_S) / HORIZON_S * (steps - shared)
+        travel = min(seconds, COURSE_S) + _faded(max(seconds - COURSE_S, 0), _COURSE_FADE_TIME_S)
+        onward = (travel - HORIZON_S) / (COURSE_S - HORIZON_S) * (self.course[0] - shared)
+        return self.at_horizon + swing + onward
+
+    def forecast_pelvis(self, seconds: float) -> tuple[Array, Array]:
+        """The point between the hips of `forecast`, and its covariance (3, 3)."""
+        position, now = (
+            own[HIPS].mean(axis=0) for own in (self.forecast(seconds), self.covariance)
+        )
+        return position, now + (seconds / COURSE_S) ** _COURSE_VARIANCE_POWER * self.course[1:]
+
+
+def _faded(seconds: float, fade_time: float) -> float:
+    """The distance covered at a speed that starts at one, and decays."""
+    return -fade_time * math.expm1(-seconds / fade_time)

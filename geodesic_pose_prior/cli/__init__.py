@@ -9,10 +9,11 @@ from .calibrate import calibrate
 from .clusters import name, report
 from .detect import detect
 from .doctor import compile, doctor
+from .evaluate import evaluate
 from .play import demo, replay, simulate
 from .teach import record, teach
-from .track import evaluate, track
-from .train import train_detector, train_poses, train_prior
+from .track import track
+from .train import train_course, train_detector, train_poses, train_prior, train_recall
 
 app = typer.Typer(
     help="Steady skeletons and key poses from a Kinect.",
@@ -23,7 +24,7 @@ app = typer.Typer(
 )
 _RUNNING = demo, replay, simulate, track, detect, evaluate, calibrate
 _LEARNING = record, train_prior, train_poses, train_detector, report, name, teach
-for command in (*_RUNNING, *_LEARNING, doctor, compile):
+for command in (*_RUNNING, *_LEARNING, train_course, train_recall, doctor, compile):
     app.command()(command)
 
 

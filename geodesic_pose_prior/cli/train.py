@@ -1,7 +1,7 @@
 """The commands that learn a model from recordings."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -18,6 +18,15 @@ from .options import (
     training_clips,
 )
 
+if TYPE_CHECKING:
+    from ..common.arrays import Array
+    from ..recordings.reading import Reading
+
+_Mocap = Annotated[
+    list[Path] | None,
+    Option(help="More recordings, of motion capture, to which a depth camera's errors are added."),
+]
+
 
 def train_prior(
     recordings: Recordings,
@@ -26,6 +35,7 @@ def train_prior(
         int | None, Option(min=1, help="By default one for each 900 samples, up to 64.")
     ] = None,
     adapt: Annotated[bool, Option("--adapt", help="Add to the shipped prior.")] = False,
+    mocap: _Mocap = None,
     seed: RandomSeed = 0,
     topic: Topic = None,
     up: Up = None,
@@ -37,15 +47,54 @@ def train_prior(
     from ..recordings.reading import Reading
     from ..tracking.prior.pose_prior import PosePrior
 
-    clips = training_clips(
-        recordings, output, "pose prior", Reading(topic, up, unit, rate, is_mirrored=mirrored)
+    reading = Reading(topic, up, unit, rate, is_mirrored=mirrored)
+    times, joints = zip(
+        *_takes(recordings, mocap, output, "pose prior", reading, seed), strict=True
     )
-    joints, times = [clip.level_joints() for clip in clips], [clip.time for clip in clips]
     prior = PosePrior.fit(joints, (0, 0, 1), times, components, seed, progress=True)
     if adapt:
         prior = PosePrior.load().joined(prior)
     prior.save(output)
     print(f"Wrote a prior of {len(prior.mixture)} components to {output}")
+
+
+def train_course(recordings: Recordings, output: Output, seed: RandomSeed = 0) -> None:
+    """Rebuild the shipped model that forecasts the pelvis a second ahead."""
+    from ..recordings.reading import Reading
+    from ..training.course import fit_course
+
+    clips = training_clips(recordings, output, "course model", Reading())
+    fit_course([(clip.time, clip.level_joints()) for clip in clips], seed).save(output)
+    print(f"Wrote {output}")
+
+
+def train_recall(
+    recordings: Recordings, output: Output, mocap: _Mocap = None, seed: RandomSeed = 0
+) -> None:
+    """Rebuild the shipped gate that weighs the guesses at an unseen limb."""
+    from ..recordings.reading import Reading
+    from ..tracking.filter.recall import save_gate
+    from ..training.recall import fit_gate
+
+    takes = _takes(recordings, mocap, output, "recall gate", Reading(), seed)
+    save_gate(output, fit_gate(takes, seed))
+    print(f"Wrote {output}")
+
+
+def _takes(
+    recordings: list[Path],
+    mocap: list[Path] | None,
+    output: Path,
+    kind: str,
+    reading: "Reading",
+    seed: int,
+) -> list[tuple["Array", "Array"]]:
+    """The times and level joints of each clip, as a depth camera would report them."""
+    from ..training.skeleton_errors import as_sensed
+
+    clips = training_clips(recordings, output, kind, reading)
+    clean = training_clips(mocap, output, kind, reading) if mocap else []
+    return [(clip.time, clip.level_joints()) for clip in (*clips, *as_sensed(clean, seed))]
 
 
 def train_poses(
@@ -55,7 +104,8 @@ def train_poses(
         int | None, Option(min=1, help="By default, message length chooses.")
     ] = None,
     cells: Annotated[
-        int | None, Option(help="The first level's size. Giving one, such as 12, is quicker.")
+        int | None,
+        Option(help="The first level's size: 12 with --clusters, or else chosen, as 0 asks."),
     ] = None,
     one_level: Annotated[
         bool, Option("--one-level", help="Fit one mixture to whole poses.")

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+Real = float | np.float32  # The latter keeps a kernel's loop in single precision.
 Seed = int | np.random.Generator | None
 
 

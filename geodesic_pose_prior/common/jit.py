@@ -4,7 +4,7 @@ import hashlib
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -33,6 +33,22 @@ def kernel(function: Function) -> Function:
     with suppress(RuntimeError):  # Nowhere is writable, so each start compiles.
         compiled._cache = _Cache(function)
     return cast(Function, compiled)
+
+
+def fixed_kernel(function: Function) -> Function:
+    """A kernel that only Python calls, and always with the same types, which nothing checks.
+
+    Finding the type of a tuple of arrays takes numba longer than most of the filter's steps take.
+    """
+    compiled, entry = cast(Any, kernel(function)), None
+
+    @wraps(function)
+    def call(*arguments: object) -> object:
+        nonlocal entry
+        entry = entry or compiled.compile(tuple(map(numba.typeof, arguments)))
+        return entry(*arguments)
+
+    return cast(Function, call)
 
 
 def subkernel(function: Function) -> Function:

@@ -1,41 +1,36 @@
-"""Small dense solves, for which a call into LAPACK costs more than the arithmetic."""
+"""Small dense algebra for kernels, where a library call costs more than the arithmetic."""
 
 import math
+from typing import Any
 
 import numpy as np
 
-from .arrays import Array
+from .arrays import Array, Real
 from .jit import subkernel
 
-
-@subkernel
-def cholesky(matrix: Array) -> Array:
-    """L with L L' = A, from A's lower triangle. A pivot lost to rounding is held positive."""
-    size = len(matrix)
-    factor = np.zeros((size, size))
-    for column in range(size):  # By columns, so that no sum waits for the one before.
-        scale = 0.0
-        for row in range(column, size):
-            rest = matrix[row, column]
-            for inner in range(column):
-                rest -= factor[row, inner] * factor[column, inner]
-            if row == column:
-                rest = max(rest, 1e-12 * abs(matrix[row, row]), 1e-30)
-                scale = 1 / math.sqrt(rest)
-            factor[row, column] = scale * rest
-    return factor
+ROUNDING = 2e-6  # What single precision may lose of a sum of some forty products.
 
 
 @subkernel
-def solve_lower(factor: Array, rows: Array) -> None:
-    """B <- L^-1 B, for the lower `factor` L and the `rows` B."""
-    rest = np.empty(rows.shape[1])
+def blank_system(size: int, width: int) -> Array:
+    """Zeros for the rows [B, S] that `whitened` takes, padded to whole SIMD registers."""
+    return np.zeros((size, (width + size + 31) // 32 * 32), np.float32)
+
+
+@subkernel
+def whitened(rows: Array, width: int) -> Array:
+    """L^-1 B, for `rows` [B, S] with S = L L' and a B of that `width`. It leaves L' in S's place.
+
+    A pivot that is lost to rounding is held positive.
+    """
+    result, rest = np.empty((len(rows), width), np.float32), np.empty(rows.shape[1], np.float32)
     for row in range(len(rows)):
+        pivot = width + row
         for column in range(len(rest)):
             rest[column] = rows[row, column]
         for first in range(0, row - 3, 4):  # Four at a time, which saves loads and stores.
-            a, b = factor[row, first], factor[row, first + 1]
-            c, d = factor[row, first + 2], factor[row, first + 3]
+            a, b = rows[first, pivot], rows[first + 1, pivot]
+            c, d = rows[first + 2, pivot], rows[first + 3, pivot]
             for column in range(len(rest)):
                 rest[column] -= (
                     a * rows[first, column]
@@ -43,15 +38,20 @@ def solve_lower(factor: Array, rows: Array) -> None:
                     + (c * rows[first + 2, column] + d * rows[first + 3, column])
                 )
         for earlier in range(row - row % 4, row):
+            a = rows[earlier, pivot]
             for column in range(len(rest)):
-                rest[column] -= factor[row, earlier] * rows[earlier, column]
-        scale = 1 / factor[row, row]
+                rest[column] -= a * rows[earlier, column]
+        rest[pivot] = max(rest[pivot], ROUNDING * abs(rows[row, pivot]), 1e-30)
+        scale = np.float32(1 / math.sqrt(rest[pivot]))
         for column in range(len(rest)):
             rows[row, column] = scale * rest[column]
+        for column in range(width):
+            result[row, column] = scale * rest[column]
+    return result
 
 
 @subkernel
-def add_scaled(target: Array, scale: float, source: Array) -> None:
+def add_scaled(target: Array, scale: Real, source: Array) -> None:
     """y <- y + a x."""
     for index in range(len(source)):
         target[index] += scale * source[index]
@@ -59,7 +59,7 @@ def add_scaled(target: Array, scale: float, source: Array) -> None:
 
 @subkernel
 def dot(a: Array, b: Array) -> float:
-    total = 0.0
+    total = a.dtype.type(0)
     for index in range(len(a)):
         total += a[index] * b[index]
     return total
@@ -71,10 +71,15 @@ def distance(a: Array, b: Array) -> float:
     return math.sqrt((a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2 + (a[2] - b[2]) ** 2)
 
 
+def exp_series(degree: int, kind: type = float) -> tuple[float, ...]:
+    """Taylor's terms, for a `polynomial` that stands in for exp near zero."""
+    return tuple(kind(1 / math.factorial(power)) for power in range(degree, -1, -1))
+
+
 @subkernel
-def as_float32(matrix: Array) -> Array:
-    result = np.empty(matrix.shape, np.float32)
-    for row in range(matrix.shape[0]):
-        for column in range(matrix.shape[1]):
-            result[row, column] = matrix[row, column]
-    return result
+def polynomial(terms: tuple[float, ...], x: Real) -> float:
+    """By Horner's rule, highest term first. Unlike a library call, it runs on several x at once."""
+    total: Any = terms[0]
+    for index in range(1, len(terms)):
+        total = total * x + terms[index]
+    return total

@@ -12,7 +12,7 @@ from ..common.arrays import Array
 LIMB_JOINTS = LIMBS.ravel()
 SETTLING_S = 1.0
 
-_CHI_SQUARED_95 = 7.815
+CHI_SQUARED_95 = 7.815
 _SMOOTHING_S = 0.05
 
 
@@ -85,5 +85,5 @@ def within_95(error: Array, covariances: Array) -> Array:
     known = ~np.isnan(error[..., 0] + spreads[..., 0, 0])
     whitened = np.linalg.solve(spreads[known], error[known][..., None])[..., 0]
     result = np.full(known.shape, np.nan)
-    result[known] = (whitened * error[known]).sum(axis=-1) < _CHI_SQUARED_95
+    result[known] = (whitened * error[known]).sum(axis=-1) < CHI_SQUARED_95
     return result

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..common.arrays import Array
 from ..common.jit import kernel
+from ..common.linalg import polynomial
 from .manifold import MAX_STRETCH, Manifold
 
 _CAPPED_ANGLE_RAD = 3.0  # Where t / sin t reaches MAX_STRETCH.
@@ -91,7 +92,7 @@ def _rational_fit(degree: int) -> Array:
     return np.append(terms, 1).reshape(2, -1)
 
 
-_NUMERATOR, _DENOMINATOR = _rational_fit(5)
+_NUMERATOR, _DENOMINATOR = map(tuple, _rational_fit(5).tolist())
 
 
 @kernel
@@ -100,11 +101,7 @@ def angle_per_sine(cosine: float, squared_sine: float) -> float:
     # Near the antipode 1 + cos t is all rounding error, but it cannot exceed the squared sine.
     rise = 1 + cosine if cosine > 0 else min(max(1 + cosine, 0.0), squared_sine)
     h = math.sqrt(rise * rise + squared_sine + 1e-300)
-    numerator, denominator = _NUMERATOR[0], _DENOMINATOR[0]
-    for term in range(1, len(_NUMERATOR)):
-        numerator = numerator * (h - 1) + _NUMERATOR[term]
-        denominator = denominator * (h - 1) + _DENOMINATOR[term]
-    return numerator / (denominator * h)
+    return polynomial(_NUMERATOR, h - 1) / (polynomial(_DENOMINATOR, h - 1) * h)
 
 
 @kernel

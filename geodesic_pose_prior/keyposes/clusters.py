@@ -1,5 +1,6 @@
 """Key poses found without labels, and the names that a user gives them."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,13 +10,14 @@ import numpy as np
 
 from ..body import bones
 from ..body.bones import LEG_BONES, LIMB_BONES, N_BONES, SPINE
-from ..body.orientation import cross, direction, set_frame
 from ..common.arrays import Array, unit
-from ..common.jit import kernel
+from ..common.jit import kernel, subkernel
 from ..common.storage import FileError, PathLike, checked
 from ..mixture import Components
-from .codebook import Closeness, Codebook, fit_prototypes
+from .codebook import Closeness, Codebook, fit_prototypes, roughly_fitted
 from .names import UNKNOWN, check_name
+
+_Vector = tuple[float, float, float]  # Unlike an array, it costs a kernel no allocation.
 
 _CELL_WIDTH_RAD = 1.2
 _CLUSTER_VARIANCE_RAD2 = 0.08**2
@@ -40,14 +42,36 @@ _MAX_FILE_BYTES = 1 << 16
 @kernel
 def in_own_frame(poses: Array) -> Array:
     """R' d for poses (T, 12, 3), where R is the body's own axes, so that tilt cannot matter."""
-    result, frame = np.empty(poses.shape), np.empty((3, 3))
+    result = np.empty(poses.shape)
     for index in range(len(poses)):
-        up, left = _AXES @ poses[index]
-        set_frame(frame, cross(left, up), direction(up))
-        np.dot(poses[index], frame, result[index])
-        if np.isnan(up[0]):
-            result[index] = np.nan
+        up = _unit(_axis(poses, index, 0))
+        ahead = _unit(_cross(_axis(poses, index, 1), up))
+        for axis, along in enumerate((ahead, _cross(up, ahead), up)):
+            for bone in range(N_BONES):
+                x, y, z = poses[index, bone, 0], poses[index, bone, 1], poses[index, bone, 2]
+                result[index, bone, axis] = along[0] * x + along[1] * y + along[2] * z
     return result
+
+
+@subkernel
+def _axis(poses: Array, index: int, which: int) -> _Vector:
+    x = y = z = 0.0
+    for bone in range(N_BONES):
+        share = _AXES[which, bone]
+        x, y = x + share * poses[index, bone, 0], y + share * poses[index, bone, 1]
+        z += share * poses[index, bone, 2]
+    return x, y, z
+
+
+@subkernel
+def _unit(a: _Vector) -> _Vector:
+    scale = 1 / math.sqrt(a[0] ** 2 + a[1] ** 2 + a[2] ** 2 + 1e-24)
+    return scale * a[0], scale * a[1], scale * a[2]
+
+
+@subkernel
+def _cross(a: _Vector, b: _Vector) -> _Vector:
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
 
 
 def uprightness(poses: Array) -> Array:
@@ -143,7 +167,7 @@ class OneLevelClusters:
             bones.POSE_SPACE, size, shrinkage="oas", progress=progress
         ).set_params(max_iter=15, tol=0.02, random_state=rng)
         own = in_own_frame(poses[:_MAX_ONE_LEVEL_POSES])
-        return cls(mixture.fit(own.reshape(len(own), -1)).components_)
+        return cls(roughly_fitted(mixture, own.reshape(len(own), -1)))
 
     def __len__(self) -> int:
         return len(self.mixture)
@@ -162,23 +186,24 @@ def clusters_from_arrays(arrays: Mapping[str, Array]) -> Clusters:
     if "metric" not in arrays:
         return OneLevelClusters(Components.from_arrays(bones.POSE_SPACE, arrays))
     codebook = Codebook.from_arrays(arrays, bones.N_BONES)
+    if codebook.width < 1:
+        raise ValueError("its clusters' cells are too narrow")
     prototypes = checked(arrays, "prototypes", (-1, 3 * bones.N_BONES + 1))
     return TwoLevelClusters(codebook, checked(arrays, "metric", codebook.centres.shape), prototypes)
 
 
 def _points(codebook: Codebook, metric: Array, poses: Array) -> Array:
-    return _joined(codebook.encode(in_own_frame(poses)), metric, poses)
+    """Each bone's code through its metric, and then the weighted uprightness."""
+    points = np.empty((len(poses), 3 * N_BONES + 1), np.float32)
+    codebook.project(in_own_frame(poses), metric, points)
+    _set_uprightness(points, poses)
+    return points
 
 
 @kernel
-def _joined(codes: Array, metric: Array, poses: Array) -> Array:
-    """Each bone's code through its metric, and then the weighted uprightness."""
-    points = np.zeros((len(poses), 3 * N_BONES + 1))
-    for row in range(len(poses)):
-        for bone, cell, axis in np.ndindex(metric.shape):
-            points[row, 3 * bone + axis] += codes[row, bone, cell] * metric[bone, cell, axis]
-        points[row, -1] = _UPRIGHT_WEIGHT * direction(_AXES[0] @ poses[row])[2]
-    return points
+def _set_uprightness(points: Array, poses: Array) -> None:
+    for index in range(len(poses)):
+        points[index, -1] = _UPRIGHT_WEIGHT * _unit(_axis(poses, index, 0))[2]
 
 
 @dataclass(frozen=True, eq=False)
@@ -197,9 +222,10 @@ class ClusterNames:
     def unnamed(cls, poses: Array, clusters: Array, count: int) -> "ClusterNames":
         means, radii = np.zeros((count, N_BONES, 3)), np.zeros(count)
         tilts = np.zeros((count, 2))
+        own, cosines = in_own_frame(poses), uprightness(poses)
         for cluster in np.unique(clusters):
-            members = in_own_frame(poses[clusters == cluster])
-            tilts[cluster] = np.percentile(uprightness(poses[clusters == cluster]), (10, 90))
+            members = own[clusters == cluster]
+            tilts[cluster] = np.percentile(cosines[clusters == cluster], (10, 90))
             means[cluster] = np.nan_to_num(unit(members.sum(axis=0)))
             radii[cluster] = np.percentile(_farthest_bone(members, means[cluster]), 95)
         return cls(means, radii + _RADIUS_MARGIN_RAD, tilts, (UNKNOWN,) * count)

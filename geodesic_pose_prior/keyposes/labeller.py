@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from ..body.bones import pose_directions
 from ..body.floor import Floor
-from ..body.joints import NECK, TORSO, TRUNK, as_joints
+from ..body.joints import CORE, NECK, as_joints
 from ..common.arrays import Array
 from ..common.clock import FrameClock
 from ..common.settings import Settings, setting
@@ -25,7 +25,6 @@ from .posture import Posture
 from .raised_hands import USUAL_HOLD_S
 from .taught import TaughtPoses
 
-_AXIS = np.array([NECK, TORSO, *TRUNK])
 _TRAVEL_LIMBS_PER_M = 3.0  # Whoever walks is not holding a taught pose.
 _SPEED_TIME_S = 0.4
 
@@ -128,7 +127,7 @@ class Labeller:
         cluster = -1 if math.isnan(pose.sum()) else int(self._model.clusters.nearest(poses)[0])
         if estimate is not None and cluster < 0:
             placed = seen.copy()
-            placed[_AXIS] = estimate[_AXIS] @ self._level.T
+            placed[CORE] = estimate[CORE] @ self._level.T
 
         self._arms.update(placed, pose, ends[:2], speed, dt)
         self._posture.update(seen, pose, ends[2:], speed, dt)

@@ -3,13 +3,14 @@
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..body.bones import N_BONES, pose_directions
 from ..body.floor import Floor
-from ..body.joints import mirrored
+from ..body.joints import as_joints, mirrored
 from ..body.level import OPTICAL_UP, Z_UP, level_rotation, levelled
 from ..common.arrays import Array, Seed
 from ..common.storage import SHIPPED_MODELS, Format, PathLike, nested, part
@@ -49,7 +50,8 @@ _STORED_PARTS = (
     "gestures",
 )
 _MIN_FRAMES, _MAX_FRAMES = 30, 20_000
-_BATCH_POSES = 20_000
+_BATCH_POSES = 1024  # They stay in the cache.
+_USUAL_CELLS = 12
 _CELL_COUNTS = range(4, 101)  # Fewer cannot tell all directions apart.
 
 
@@ -70,27 +72,35 @@ class KeyPoses(Recognisers):
     ) -> "KeyPoses":
         """Find clusters in unlabelled clips (T, 15, 3). With no `n_clusters`, as many as pay.
 
-        `n_cells` is the same for the first level, on each bone; choosing it takes most of the time.
+        `n_cells` is the first level's size on each bone: 12 if only `n_clusters` is given, since
+        choosing it by message length, which 0 asks for, takes most of the time.
         The postures and arm poses are the shipped ones, unless `learn_names` trains them anew.
         So is the activity that taught names must stand out from, unless `ordinary` has clips of it.
         """
-        if n_cells is not None and (one_level or n_cells not in _CELL_COUNTS):
+        if n_cells is not None and (one_level or n_cells not in (0, *_CELL_COUNTS)):
             raise ValueError(
                 f"the first of two levels can have {_CELL_COUNTS[0]} to {_CELL_COUNTS[-1]} cells; "
                 "a model of one level has none"
             )
+        if n_cells is None and n_clusters:
+            n_cells = _USUAL_CELLS
         rng, takes = np.random.default_rng(random_state), [levelled(clip, up) for clip in clips]
         poses = telling_poses(_checked_poses(takes), _MAX_FRAMES, rng)
         title = "Finding key poses" if progress else None
         clusters: Clusters = (
             OneLevelClusters.fit(poses, n_clusters, rng, title)
             if one_level
-            else TwoLevelClusters.fit(poses, n_clusters, n_cells, rng, title)
+            else TwoLevelClusters.fit(poses, n_clusters, n_cells or None, rng, title)
         )
         unnamed = ClusterNames.unnamed(poses, clusters.nearest(poses), len(clusters))
-        arm, posture = _learn_names(takes, rng) if learn_names else _shipped_classifiers()
+        shipped = _shipped()
+        arm, posture = (
+            _learn_names(takes, rng)
+            if learn_names
+            else (shipped.arm_classifier, shipped.posture_classifier)
+        )
         usual = (
-            cls.load().ordinary
+            shipped.ordinary
             if ordinary is None
             else Ordinary.fit([levelled(clip, up) for clip in ordinary], rng)
         )
@@ -133,11 +143,16 @@ class KeyPoses(Recognisers):
 
     def predict(self, joints: ArrayLike, up: ArrayLike = OPTICAL_UP) -> Array:
         """The nearest cluster of each pose (T, 15, 3); -1 where a joint is missing."""
-        poses = pose_directions(levelled(joints, up))
-        clusters, whole = np.full(len(poses), -1), np.flatnonzero(_is_whole(poses))
-        for start in range(0, len(whole), _BATCH_POSES):
-            batch = whole[start : start + _BATCH_POSES]
-            clusters[batch] = self.clusters.nearest(poses[batch])
+        given, level = np.asarray(joints), level_rotation(up).T.copy()
+        if given.shape[1:] != (15, 3):
+            raise ValueError(f"joints must have shape (T, 15, 3), not {given.shape}")
+        clusters = np.full(len(given), -1)
+        for start in range(0, len(given), _BATCH_POSES):
+            batch = as_joints(given[start : start + _BATCH_POSES], ndim=3)
+            poses = pose_directions((batch.reshape(-1, 3) @ level).reshape(batch.shape))
+            if (whole := _is_whole(poses)).any():
+                found = self.clusters.nearest(poses if whole.all() else poses[whole])
+                clusters[start : start + _BATCH_POSES][whole] = found
         return clusters
 
     def labeller(
@@ -221,7 +236,7 @@ class KeyPoses(Recognisers):
 
 
 def _is_whole(poses: Array) -> Array:
-    return ~np.isnan(poses.sum(axis=(1, 2)))
+    return ~np.isnan(poses.reshape(-1, 3 * N_BONES) @ np.ones(3 * N_BONES))
 
 
 def _digest(arrays: Mapping[str, Array]) -> str:
@@ -254,5 +269,7 @@ def _learn_names(takes: Sequence[Array], rng: np.random.Generator) -> list[PoseC
     return [PoseClassifier.fit(sort(poses, rng), rng) for sort in (arm_examples, posture_examples)]
 
 
-def _shipped_classifiers() -> list[PoseClassifier]:
-    return [(shipped := KeyPoses.load()).arm_classifier, shipped.posture_classifier]
+@cache
+def _shipped() -> KeyPoses:
+    """For its parts that never change."""
+    return KeyPoses.load()

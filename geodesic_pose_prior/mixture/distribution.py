@@ -9,6 +9,7 @@ import numpy as np
 
 from ..common.arrays import Array
 from ..common.jit import kernel
+from ..common.linalg import exp_series, polynomial
 from ..common.storage import checked
 from ..geometry import Manifold
 from ..geometry.product import as_product
@@ -18,6 +19,7 @@ Which = slice | Array
 _ALL = slice(None)
 _ROWS_PER_REGRESSION = 512
 _NEGLIGIBLE_NATS = 32  # Most terms are too small to change a sum.
+_EXP_SERIES = exp_series(10)
 
 _NUMBERS_PER_BATCH, _MIN_BATCH = 50_000, 64
 
@@ -124,8 +126,10 @@ def log_totals(logs: Array, log_weights: Array) -> Array:
     for k in range(len(logs)):
         for p in range(len(peaks)):
             gap = logs[k, p] + log_weights[k] - peaks[p]
-            if gap > -_NEGLIGIBLE_NATS:
-                sums[p] += math.exp(gap)
+            term = polynomial(_EXP_SERIES, gap / _NEGLIGIBLE_NATS)
+            for _ in range(5):  # exp(x) = exp(x / 32)^32
+                term *= term
+            sums[p] += term if gap > -_NEGLIGIBLE_NATS else 0.0
     for p in range(len(peaks)):
         peaks[p] += math.log(max(sums[p], 1.0))
     return peaks

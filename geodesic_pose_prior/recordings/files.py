@@ -24,7 +24,6 @@ from .captures import camera_of, captures_of, clips_by_id, into_view, opening, w
 from .clip import Clip, longest
 from .formats.azure_json import json_captures
 from .formats.csv import read_csv, write_csv
-from .formats.mocap import read_amc, read_bvh
 from .formats.study import EVENTS_ENDING
 from .reading import (
     AS_IT_IS,
@@ -51,6 +50,12 @@ def _bag_captures(path: Path, reading: Reading) -> Iterator[Capture]:
     return bag_captures(path, reading)
 
 
+def _mocap(path: Path, reading: Reading) -> tuple[list[Clip], bool]:
+    from .formats.mocap import read_amc, read_bvh  # SciPy's rotations are slow to import.
+
+    return [(read_bvh if path.suffix.lower() == ".bvh" else read_amc)(path, reading)], False
+
+
 def _npz(path: Path, reading: Reading) -> tuple[list[Clip], bool]:
     return [_retimed(Clip.load(path, reading.with_depth), reading.rate).without_guesses()], True
 
@@ -59,8 +64,8 @@ def _npz(path: Path, reading: Reading) -> tuple[list[Clip], bool]:
 _CLIPS: dict[str, Callable[[Path, Reading], tuple[list[Clip], bool]]] = {
     ".npz": _npz,
     ".csv": read_csv,
-    ".bvh": lambda path, reading: ([read_bvh(path, reading)], False),
-    ".amc": lambda path, reading: ([read_amc(path, reading)], False),
+    ".bvh": _mocap,
+    ".amc": _mocap,
 }
 # Formats of a driver's whole stream. A ROS 2 bag may also be a folder.
 _STREAMS = {".json": json_captures, **dict.fromkeys((*BAGS, ".active"), _bag_captures)}
@@ -156,11 +161,17 @@ def find_recordings(paths: Iterable[Path]) -> list[Path]:
 
 
 def read_all(files: Sequence[Path], reading: Reading) -> Iterator[Clip]:
-    """Of mixed formats. An option that suits only bags, or only the others, goes to those."""
-    is_mixed = len({*map(is_bag, files)}) > 1
+    readings = readings_of(files, reading)
     for file in tqdm(files, "Reading", unit=" files"):
-        unsuited: dict = {"rate" if is_bag(file) else "topic": None} if is_mixed else {}
-        yield from read_clips(file, replace(reading, **unsuited))
+        yield from read_clips(file, readings[file])
+
+
+def readings_of(files: Sequence[Path], reading: Reading) -> dict[Path, Reading]:
+    """Among mixed formats, an option that suits only bags, or only the others, goes to those."""
+    if len({*map(is_bag, files)}) == 1:
+        return dict.fromkeys(files, reading)
+    of_bags, of_others = replace(reading, rate=None), replace(reading, topic=None)
+    return {file: of_bags if is_bag(file) else of_others for file in files}
 
 
 def write_clips(path: PathLike, clips: Sequence[Clip]) -> None:

@@ -1,7 +1,8 @@
 """Tracks a whole recording, and gives back each person as a clip."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from tqdm import tqdm
 from ..body.joints import Skeleton
 from ..body.level import OPTICAL_UP
 from ..body.person import Person
+from ..common.arrays import Array
 from ..drivers.capture import Frame
 from ..keyposes.model import KeyPoses
 from ..pipeline import Pipeline
@@ -32,25 +34,54 @@ class Tracked(NamedTuple):
     ids: list[int]
 
 
-def track_file(
-    path: Path, reading: Reading, prior: Path | None, model: Path | None, study: Study | None
-) -> list[Tracked]:
-    """`prior` and `model` are files, or None for the shipped ones."""
-    make = partial(
-        Pipeline, model=KeyPoses.load(model), prior=PosePrior.load(prior), camera=camera_of(reading)
-    )
-    if not files.is_stream(path):
+@dataclass(frozen=True)
+class Job:
+    """How to track a file. `prior` and `model` are files, or None for the shipped ones."""
+
+    reading: Reading
+    prior: Path | None = None
+    model: Path | None = None
+    smooths: bool = False
+    progress: bool = True
+
+
+def track_file(path: Path, job: Job, study: Study | None) -> list[Tracked]:
+    """One for each person."""
+    reading, prior = job.reading, PosePrior.load(job.prior)
+    make = partial(Pipeline, model=KeyPoses.load(job.model), prior=prior, camera=camera_of(reading))
+    reports: dict[int, list[Array]] = defaultdict(list)
+
+    def follow(frames: Iterable[Frame], pipeline: Pipeline) -> Iterator[tuple[float, list[Person]]]:
+        for stamp, people in people_in(frames, pipeline, study):
+            if job.smooths:
+                for person in people if is_stream else people[-1:]:
+                    reports[person.id].append(pipeline.tracker.reports(person.id))
+            yield stamp, people
+
+    if is_stream := files.is_stream(path):
+        captures = files.read_captures(path, reading)
+        bar = tqdm(captures, unit=" messages", delay=1, disable=not job.progress)
+        frames = _read_ahead(files.stream_frames(bar))
+        people = tracked_stream(follow(frames, make(reading.up or OPTICAL_UP)), reading.up)
+        files.checked_stream([own.clip for own in people], path, reading)
+    else:
         clips = files.read_clips(path, reading)
         pipeline = make(clips[0].up)
-        people = [
-            tracked_clip(own, people_in(frames_in(own, True), pipeline, study)) for own in clips
-        ]
-        return [own for own in people if any(own.ids)]
-    captures = tqdm(files.read_captures(path, reading), unit=" messages", delay=1)
-    frames = _read_ahead(files.stream_frames(captures))
-    people = tracked_stream(people_in(frames, make(reading.up or OPTICAL_UP), study), reading.up)
-    files.checked_stream([own.clip for own in people], path, reading)
-    return people
+        people = [tracked_clip(c, follow(frames_in(c, job.progress), pipeline)) for c in clips]
+    people = [own for own in people if any(own.ids)]
+    return [_smoothed(own, reports, prior) for own in people] if job.smooths else people
+
+
+def _smoothed(person: Tracked, reports: dict[int, list[Array]], prior: PosePrior) -> Tracked:
+    """`reports` has each id's, for the frames in which `person` had that id."""
+    from ..tracking.smoother import smooth
+
+    (clip, ids), given = person, np.full(person.clip.joints.shape, np.nan)
+    for id in set(ids) - {0}:
+        given[np.equal(ids, id)] = reports[id]
+    joints = smooth(clip.time, given, clip.up, prior)
+    is_kept = np.isnan(joints) | np.isnan(clip.joints)
+    return Tracked(replace(clip, joints=np.where(is_kept, clip.joints, joints)), ids)
 
 
 def people_in(

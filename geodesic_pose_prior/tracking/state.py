@@ -16,7 +16,7 @@ from ..body.bones import (
     INDEPENDENT_JOINTS,
     JOINTS_FROM_BONES,
     N_BONES,
-    heading,
+    facing,
     rotate_about_z,
 )
 from ..common.arrays import Array
@@ -63,8 +63,7 @@ def canonical(state: Array) -> Canonical:
         for joint in range(N_TRACKED):
             for axis in range(3):
                 bones[bone, axis] += BONES_FROM_STATE[bone, joint] * state[3 * joint + axis]
-    angle = heading(bones)
-    cos, sin = math.cos(angle), math.sin(angle)
+    cos, sin = facing(bones)
     lengths, rates = np.empty(N_BONES), state[N_POSITION:].copy()
     for bone in range(N_BONES):
         bones[bone, 2] += 1e-12  # Gives even a bone of no length a direction.

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from ..body import bones
 from ..body.hands import OVERHEAD_HOLD_S, UNCLEAR, hand_states
-from ..body.joints import LEFT_WRIST, LIMBS, Skeleton
+from ..body.joints import CORE, LEFT_WRIST, Skeleton
 from ..body.level import OPTICAL_UP, Z_UP, Vertical
 from ..body.person import Person
 from ..common import assignment
@@ -29,7 +29,6 @@ MAX_TRACKS = 16
 _SLOWEST_FRAME_S = 1.0
 _MAX_REMEMBERED, _MEMORY_S = 64, 10.0
 _SIGNAL_DROPOUT_S, _MISSED_HAND_S, _RECHECK_S = 0.3, 0.45, 0.15
-_WRISTS = LIMBS[:2, 2]
 _CROWDED = f"more than {MAX_TRACKS} people are in view; limit that with the tracker's zone"
 _MISSED_HAND = "a hand is raised by somebody who cannot be tracked; they should step into view"
 
@@ -80,12 +79,19 @@ class Tracker:
 
     def velocity_covariance(self, id: int) -> Array:
         """Of the pelvis of somebody whom the last update reported."""
-        [track] = (own for own in self._tracks if own.who.id == id)
-        return track.filter.pelvis_velocity_covariance(self.vertical.rotation)
+        return self._filter(id).pelvis_velocity_covariance(self.vertical.rotation)
+
+    def reports(self, id: int) -> Array:
+        """(15, 3): their trusted joints as the sensor last gave them, with the sides put right."""
+        return self._filter(id).reports() @ self.vertical.rotation
 
     def configure(self, settings: TrackerSettings) -> None:
         """Change the zones or the operator's rules, and keep everybody."""
         self._settings = self.operator.settings = settings
+
+    def _filter(self, id: int) -> BodyFilter:
+        [track] = (own for own in self._tracks if own.who.id == id)
+        return track.filter
 
     def _advance(self, stamp: float) -> float:
         """Predict each track, and return the usual step, which a single gap does not change."""
@@ -158,13 +164,17 @@ class _HandWatch:
             if time - self._last > _SIGNAL_DROPOUT_S:
                 self._first, self._followed_from = time, math.inf
             self._last = time
-            if not self._is_followed(time, _RECHECK_S) and any(
-                _has_hand_up(p, level) for p in people
-            ):
-                self._followed_from, self._followed_until = min(self._followed_from, time), time
+            if not self._is_followed(time, _RECHECK_S):
+                self._check(people, level, time)
         is_up = time - self._last < _SIGNAL_DROPOUT_S
         is_due = is_up and self._last - self._first >= _MISSED_HAND_S
         return is_due and not self._is_followed(self._last, _MISSED_HAND_S)
+
+    def _check(self, people: list[Person], level: Array, time: float) -> None:
+        if any(_has_hand_up(person, level) for person in people):
+            self._followed_from, self._followed_until = min(self._followed_from, time), time
+        elif not self._is_followed(time, math.inf):
+            self._followed_from = math.inf  # A hand that is only now and then up gets no name.
 
     def _is_followed(self, time: float, within: float) -> bool:
         """For long enough to have been named, and lately."""
@@ -173,9 +183,10 @@ class _HandWatch:
 
 
 def _has_hand_up(person: Person, level: Array) -> bool:
-    joints = person.joints @ level.T
-    joints[_WRISTS[person.status[_WRISTS] != "measured"]] = np.nan
-    return min(hand_states(joints)) < UNCLEAR
+    """By the joints that the labeller goes by."""
+    joints = person.measured_joints
+    joints[CORE] = person.joints[CORE]
+    return min(hand_states(joints @ level.T)) < UNCLEAR
 
 
 def warm_up() -> Person:

@@ -163,3 +163,42 @@ def test_a_tracked_csv_has_labels_and_events_and_still_reads_as_a_recording(tmp_
     assert [e["event"] for e in events if e["name"] == "left_hand_raised"] == ["start", "end"]
     clips = [own for file in find_recordings([tmp_path]) for own in read_clips(file)]
     assert np.abs(clips[1].joints[-1] - joints[-1]).max() < 0.05
+
+
+def test_track_smooths_a_folder_and_goes_on_past_a_bad_file(clips, tmp_path):
+    (clips / "day 2").mkdir()
+    (clips / "walk.npz").rename(clips / "day 2" / "walk.npz")
+    (clips / "cut.npz").write_bytes(b"PK")
+    result = command("track", clips, "-o", tmp_path / "out", "--smooth", "--format", "csv")
+    assert (result.returncode, "cut.npz" in result.stdout, "1 of 3" in result.stderr) == (
+        2,
+        True,
+        True,
+    )
+    for name in ("raise", "day 2/walk"):
+        raw, [smoothed] = Clip.load(clips / f"{name}.npz"), read_clips(tmp_path / f"out/{name}.csv")
+        errors = [np.abs(own.joints - raw.truth)[5:].mean() for own in (smoothed, raw)]
+        assert errors[0] < 0.6 * errors[1]
+    rows = [*csv.DictReader((tmp_path / "out/day 2/walk.csv").read_text().splitlines())]
+    step = float(rows[61]["head_x"]) - float(rows[59]["head_x"])
+    assert float(rows[60]["head_vx"]) == pytest.approx(15 * step, abs=0.002)
+
+
+@pytest.mark.parametrize(
+    ("other", "output", "cause"),
+    [
+        ("walk.csv", "out", "one file"),
+        ("walk_person2.npz", "out", "one file"),
+        ("run.npz", "clips/out", "overlap"),
+        ("run.npz", ".", "overlap"),
+        ("run.npz", "out.csv", "name a folder"),
+    ],
+)
+def test_track_refuses_a_folder_whose_outputs_could_replace_something(
+    clips, tmp_path, other, output, cause
+):
+    (clips / other).write_bytes(b"")
+    with pytest.raises(ValueError, match=cause):
+        CliRunner().invoke(
+            app, ["track", str(clips), "-o", str(tmp_path / output)], catch_exceptions=False
+        )

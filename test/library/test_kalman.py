@@ -40,7 +40,7 @@ def random_covariance(rng, size):
 
 
 def random_belief(rng):
-    return rng.normal(size=N_STATE), random_covariance(rng, N_STATE)
+    return rng.normal(size=N_STATE), random_covariance(rng, N_STATE).astype(np.float32)
 
 
 def textbook_update(x, P, H, R, innovation):
@@ -48,7 +48,7 @@ def textbook_update(x, P, H, R, innovation):
     return x + K @ innovation, (np.eye(len(x)) - K @ H) @ P
 
 
-def assert_same(belief, expected, atol=1e-9):
+def assert_same(belief, expected, atol=2e-5):
     for ours, theirs in zip(belief, expected, strict=True):
         np.testing.assert_allclose(ours, theirs, atol=atol)
 
@@ -68,13 +68,14 @@ def state_at_mean(component, rng):
 def test_prediction_is_the_textbook_s(rng, dt):
     x, P = random_belief(rng)
     a, density = rng.normal(size=N_POSITION), random_covariance(rng, N_POSITION)
-    A = rng.normal(0, 3, (N_POSITION, N_STATE)).astype(np.float32)
+    by_velocity = rng.normal(0, 3, (N_POSITION, N_POSITION)).astype(np.float32)
+    A = np.hstack([np.zeros_like(by_velocity), by_velocity])
     coast = np.kron([[1, dt], [0, 1]], np.eye(N_POSITION))
     G = np.kron([[dt**2 / 2], [dt]], np.eye(N_POSITION))
     F, Q = coast + G @ A, np.kron([[dt**3 / 3, dt**2 / 2], [dt**2 / 2, dt]], density)
     expected = coast @ x + G @ a, F @ P @ F.T + Q
-    kalman.predict(Belief(x, P), Dynamics(a, A.T.copy(), density), dt)
-    assert_same((x, P), expected, atol=1e-5)
+    kalman.predict(Belief(x, P), Dynamics(a, by_velocity.T.copy(), density.astype(np.float32)), dt)
+    assert_same((x, P), expected)
 
 
 @pytest.mark.parametrize("share_seen", [0, 0.5, 1])
@@ -91,7 +92,7 @@ def test_an_update_by_joints_is_the_textbook_s(rng, share_seen):
 @pytest.mark.parametrize("width", [N_POSITION, N_STATE])
 def test_a_whitened_update_is_the_textbook_s(rng, width):
     x, P = random_belief(rng)
-    H, innovation = rng.normal(size=(11, width)), rng.normal(size=11)
+    H, innovation = rng.standard_normal((11, width), np.float32), rng.normal(size=11)
     expected = textbook_update(x, P, H @ np.eye(width, N_STATE), np.eye(11), innovation)
     kalman.update_whitened(Belief(x, P), H, innovation)
     assert_same((x, P), expected)
@@ -128,7 +129,7 @@ def test_the_acceleration_s_jacobian(rng):
 
     expected = finite_differences(lambda state: linearised(state)[0], state)
     ours = linearised(state)[1].T
-    np.testing.assert_allclose(ours[:, FREE], expected[:, FREE], atol=0.01 * np.abs(ours).max())
+    np.testing.assert_allclose(ours, expected[:, N_POSITION:], atol=0.01 * np.abs(ours).max())
 
 
 def test_the_jacobian_of_the_hidden_joints_prediction(rng):
@@ -148,7 +149,7 @@ def test_the_jacobian_of_the_hidden_joints_prediction(rng):
 
 
 def test_the_bone_length_constraint_is_the_textbook_s_with_a_numerical_jacobian(rng):
-    x, P = state_at_mean(0, rng), 1e-4 * random_covariance(rng, N_STATE)
+    x, P = state_at_mean(0, rng), np.float32(1e-4) * random_belief(rng)[1]
 
     def lengths_of(state):
         return np.linalg.norm(
@@ -159,4 +160,11 @@ def test_the_bone_length_constraint_is_the_textbook_s_with_a_numerical_jacobian(
     H, R = finite_differences(lengths_of, x, 1e-6), 0.008**2 / dt * np.eye(bones.N_BONES)
     expected = textbook_update(x, P, H, R, wanted - lengths_of(x))
     motion_model.hold_lengths(Belief(x, P), wanted, np.full(13, INFERRED), 1.0, dt)
-    assert_same((x, P), expected)
+    assert_same((x, 1e4 * P), (expected[0], 1e4 * expected[1]))
+
+
+def test_the_covariance_stays_positive_when_a_lost_joint_is_measured_finely(rng):
+    x, P = random_belief(rng)
+    P *= np.outer(*[np.where(rng.random(N_STATE) < 0.2, 30, 0.003)] * 2).astype(np.float32)
+    kalman.update_positions(Belief(x, P), np.zeros((13, 3)), 1e-6 * np.eye(N_POSITION))
+    assert np.diag(P).min() > 0

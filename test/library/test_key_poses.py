@@ -8,6 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from geodesic_pose_prior import KeyPoses
 from geodesic_pose_prior.body import joints as j
+from geodesic_pose_prior.common.arrays import unit
 from geodesic_pose_prior.keyposes import examples
 from geodesic_pose_prior.keyposes.labeller import LabellerSettings
 from geodesic_pose_prior.simulation.scene import ACTED_POSES, Cue
@@ -159,3 +160,19 @@ def test_no_name_outlasts_a_break_in_a_quick_stream():
     names = [labeller.update(frame / 30, posing("t_pose")).name for frame in range(15)]
     unseen = np.full((15, 3), np.nan)
     assert (names[-1], labeller.update(1.5, unseen).name) == ("t_pose", "unknown")
+
+
+def test_projecting_is_encoding_and_then_the_metric():
+    clusters, rng = KeyPoses.load().clusters, np.random.default_rng(0)
+    poses, points = unit(rng.normal(size=(300, 12, 3))), np.zeros((300, 36), np.float32)
+    clusters.codebook.project(poses, clusters.metric, points)
+    expected = np.einsum("tbc,bca->tba", clusters.codebook.encode(poses), clusters.metric)
+    np.testing.assert_allclose(points, expected.reshape(300, 36), atol=1e-4)
+
+
+def test_a_pose_has_the_same_cluster_alone_and_among_thousands_with_gaps():
+    model, joints = KeyPoses.load(), noisy(np.tile(walking(), (20, 1, 1)), 0.05)
+    joints[::7, 4] = np.nan
+    alone = [model.predict(own[None])[0] for own in joints[::50]]
+    assert model.predict(joints)[::50].tolist() == alone
+    assert alone[0] == -1 < alone[1]

@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from benchmarks.mixture.synthetic import QUADRIC
 from geodesic_pose_prior import (
@@ -15,8 +17,6 @@ from geodesic_pose_prior import (
 )
 from geodesic_pose_prior.common.arrays import unit
 from geodesic_pose_prior.common.storage import FileError
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 each_estimator = pytest.mark.parametrize(
     "kind", [GeodesicMixture, TangentMixture, VonMisesFisherMixture]
@@ -152,14 +152,14 @@ def test_it_passes_scikit_learns_own_checks(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("size", [None, 5])
-def test_several_starts_do_no_worse_than_the_first(size):
+def test_several_starts_do_no_worse_than_the_first():
     def score(seed, n_init):
-        mixture = GeodesicMixture(LINKED, size, 5, 3, 0, seed, n_init=n_init)
+        mixture = GeodesicMixture(LINKED, 5, 5, 3, 0, seed, n_init=n_init)
         return mixture.fit(POINTS).score(POINTS)
 
     gains = [score(seed, 5) - score(seed, 1) for seed in range(4)]
-    assert min(gains) > -1e-3 and max(gains) > 5e-3
+    assert min(gains) > -1e-3
+    assert max(gains) > 5e-3
 
 
 def test_a_fit_that_runs_out_of_sweeps_warns():

@@ -85,6 +85,7 @@ OTHER_TOPICS = [
 def test_every_config_is_tried():
     assert {file.stem for file in CONFIG.glob("*.yaml")} == {
         "openni_tracker",
+        "zed",  # In test_stacks.py.
         *(own[0] for own in DRIVERS),
     }
 

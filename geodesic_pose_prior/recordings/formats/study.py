@@ -2,15 +2,17 @@
 
 import csv
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 
 from ...body.joints import JOINTS
 from ...body.orientation import ANGLE_NAMES, joint_angles, orientations
+from ...common.arrays import Array
 from ...common.storage import replacing
 from ...keyposes.people import Result
+from ..clip import Clip
 
 EVENTS_ENDING = "_events.csv"
 # Names are letters, digits, spaces, _ and -, and start with none of a formula's signs.
@@ -26,10 +28,10 @@ _EVENT_COLUMNS = "event", "kind", "name", "reason", "is_operator", "x", "y", "z"
 
 
 class Study:
-    """`cells` has `STUDY_COLUMNS` as text, by stamp and person."""
+    """Gathers the words and velocities of each stamp and person, and the events."""
 
     def __init__(self) -> None:
-        self.cells: dict[tuple[float, int], str] = {}
+        self._frames: dict[tuple[float, int], tuple[str, Array]] = {}
         self._events: list[tuple] = []
 
     def note(self, stamp: float, result: Result) -> None:
@@ -37,20 +39,24 @@ class Study:
         for person in result.people:
             pose = labels.get(person.id) or result.key_poses[0]  # Then that one is `no_data`.
             words = [*(str(getattr(pose, name)) for name in _LABELS), *person.status.tolist()]
-            numbers = (
-                *np.ravel(person.velocity).tolist(),
-                *joint_angles(orientations(person.joints)),
-            )
-            self.cells[stamp, person.id] = ",".join(words) + _NUMBERS % numbers
+            self._frames[stamp, person.id] = ",".join(words), person.velocity.copy()
         for event in result.events:
             self._events.append(
                 (f"{stamp:.6f}", event.id, *(getattr(event, n) for n in _EVENT_COLUMNS))
             )
 
-    def rows(self, times: Iterable[float], ids: Iterable[int]) -> list[str]:
-        """For one person, whose id may change from frame to frame."""
-        blank = "," * (len(STUDY_COLUMNS) - 1)
-        return [self.cells.get(key, blank) for key in zip(times, ids, strict=True)]
+    def rows(self, clip: Clip, ids: Iterable[int], is_smoothed: bool) -> Iterator[str]:
+        """`STUDY_COLUMNS` as text, for one person, whose id may change from frame to frame."""
+        slopes = _slopes(clip) if is_smoothed else None
+        for index, key in enumerate(zip(clip.time.tolist(), ids, strict=True)):
+            if key not in self._frames:
+                yield "," * (len(STUDY_COLUMNS) - 1)
+                continue
+            words, velocity = self._frames[key]
+            if slopes is not None and np.isfinite(slopes[index]).all():
+                velocity = slopes[index]
+            angles = joint_angles(orientations(clip.joints[index]))
+            yield words + _NUMBERS % (*velocity.ravel().tolist(), *angles.tolist())
 
     def write_events(self, path: Path, numbers: dict[int, int]) -> None:
         """`numbers` has the number of each id's file."""
@@ -59,3 +65,11 @@ class Study:
         csv.writer(text).writerows([("time", "person", *_EVENT_COLUMNS), *rows])
         with replacing(path) as file:
             file.write(text.getvalue().encode())
+
+
+def _slopes(clip: Clip) -> Array:
+    """Central differences of the joints; NaN at an end, a gap or a step back in time."""
+    slopes, steps = np.full(clip.joints.shape, np.nan), np.diff(clip.time)
+    spans = np.where(np.minimum(steps[1:], steps[:-1]) > 0, steps[1:] + steps[:-1], np.nan)
+    slopes[1:-1] = (clip.joints[2:] - clip.joints[:-2]) / spans[:, None, None]
+    return slopes

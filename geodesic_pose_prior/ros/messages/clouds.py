@@ -21,7 +21,12 @@ _SYMMETRIC = np.array([[0, 1, 2], [1, 3, 4], [2, 4, 5]])
 _JOINT_NUMBERS = np.arange(15)
 _STATUS_CODES = {status: code for code, status in enumerate(STATUSES.tolist())}
 _FLOOR_FIELDS = "floor_x floor_y floor_z floor_offset"
-_OPTIONAL = {"is_static", *_FLOOR_FIELDS.split()}
+_COURSE_FIELDS = "course_x course_y course_z " + " ".join(
+    f"course_{own}" for own in ("xx", "xy", "xz", "yy", "yz", "zz")
+)
+_OPTIONAL = {"is_static", *_FLOOR_FIELDS.split(), *_COURSE_FIELDS.split()}
+_COURSE_FROM_FIELDS = np.vstack([range(3), 3 + _SYMMETRIC])
+_FIELDS_FROM_COURSE = np.unique(_COURSE_FROM_FIELDS, return_index=True)[1]
 _NUMBER_TYPES = {PointField.FLOAT32: "<f4", PointField.INT32: "<i4"}
 
 
@@ -118,6 +123,7 @@ _PEOPLE = _Layout(
         "covariance": "cov_xx cov_xy cov_xz cov_yy cov_yz cov_zz",
         "camera": "camera_x camera_y camera_z",
         "floor": _FLOOR_FIELDS,
+        "course": _COURSE_FIELDS,
     },
     "person joint status is_operator",
 )
@@ -156,7 +162,10 @@ def encode_people(header: Header, scene: Company) -> PointCloud2:
     table["up"], table["camera"], table["floor"] = up, camera, 0 if floor is None else floor
     for points, person in zip(table, people, strict=True):
         points["position"], points["velocity"] = person.joints, person.velocity
-        points["forecast"] = person.at_horizon
+        points["forecast"], points["course"] = (
+            person.at_horizon,
+            person.course.take(_FIELDS_FROM_COURSE),
+        )
         points["covariance"] = person.covariance[:, _UPPER[0], _UPPER[1]]
         points["person"], points["is_operator"] = person.id, person.is_operator
         points["status"] = [_STATUS_CODES[status] for status in person.status.tolist()]
@@ -172,16 +181,17 @@ def decode_scene(cloud: PointCloud2) -> Company:
     ids, table = _PEOPLE.decode(cloud)
     if not ids:
         return Company([], np.zeros(3), np.zeros(3), None)
-    groups = "position", "velocity", "forecast", "covariance", "up", "camera"
+    groups = "position", "velocity", "forecast", "covariance", "up", "camera", "course"
     is_sound = all((np.abs(table[group]) < MAX_COORDINATE_M).all() for group in groups)
     length, codes = math.hypot(*table["up"][0, 0].tolist()), set(table["status"].ravel().tolist())
     if not (is_sound and length > 1e-9 and codes <= {*_STATUS_CODES.values()}):
         raise ValueError("a person has missing joints, or numbers that are out of range")
-    joints, velocity, forecast, upper, up, camera = (table[own].astype(float) for own in groups)
-    status, is_operator = STATUSES[table["status"]], map(bool, table["is_operator"][:, 0])
-    people = map(
-        Person, ids, joints, velocity, upper[..., _SYMMETRIC], status, is_operator, forecast
+    joints, velocity, forecast, upper, up, camera, course = (
+        table[own].astype(float) for own in groups
     )
+    status, is_operator = STATUSES[table["status"]], map(bool, table["is_operator"][:, 0])
+    covariance, course = upper[..., _SYMMETRIC], course[:, 0, _COURSE_FROM_FIELDS]
+    people = map(Person, ids, joints, velocity, covariance, status, is_operator, forecast, course)
     plane = table["floor"][0, 0].tolist()
     is_plane = abs(math.hypot(*plane[:3]) - 1) < 0.01 and abs(plane[3]) < MAX_COORDINATE_M
     return Company(

@@ -69,7 +69,7 @@ def positions(header: Header, people: Sequence[Person], level: Array) -> PoseArr
 def joint_state(header: Header, person: Person | None, suffix: str = "") -> JointState:
     if person is None:
         return JointState(header=header)
-    angles = joint_angles(orientations(person.joints))
+    angles = joint_angles(orientations(person.joints)).tolist()
     return JointState(header=header, name=[name + suffix for name in ANGLE_NAMES], position=angles)
 
 

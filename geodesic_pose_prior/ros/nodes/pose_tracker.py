@@ -97,6 +97,7 @@ class PoseTracker(Node):
     def warm_up() -> None:
         poses.joint_poses(Header(), person := warm_up())
         poses.positions(Header(), [person], np.eye(3))
+        poses.joint_state(Header(), person)
 
     def say_goodbye(self) -> None:
         self._faults.send("pose_tracker has shut down")

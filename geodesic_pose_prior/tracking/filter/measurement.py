@@ -6,16 +6,7 @@ import numpy as np
 
 from ...body.bones import INDEPENDENT_JOINTS
 from ...body.hands import OVERHEAD, UPRIGHT_ADULT, hand_states
-from ...body.joints import (
-    MAX_COORDINATE_M,
-    NECK,
-    SHOULDERS,
-    TORSO,
-    TRUNK,
-    TRUSTED,
-    Evidence,
-    Skeleton,
-)
+from ...body.joints import CORE, MAX_COORDINATE_M, SHOULDERS, TRUNK, TRUSTED, Evidence, Skeleton
 from ...common.arrays import Array
 from ...common.jit import kernel, subkernel
 from ...common.linalg import distance
@@ -25,7 +16,7 @@ from ..state import N_TRACKED, STATE_LIMBS, STATE_OTHER_SIDE, STATE_TRUNK
 _MIN_TRUNK_M, _MAX_TRUNK_M, _MAX_BONE_M = 0.05, 1.3, 1.0
 _MIN_JOINTS = 3
 _GUESS_CONFIDENCE = 0.3
-_IS_AXIS = np.isin(np.arange(15), [NECK, TORSO, *TRUNK])
+_IS_AXIS = np.isin(np.arange(15), CORE)
 _CONTRADICTED = int(Evidence.CONTRADICTED)
 
 # When the credit is spent, the sensor was right and the track wrong.
@@ -44,20 +35,27 @@ class Measurement(NamedTuple):
     refused: Array  # Reported, but contradicted or impossible.
     is_static: bool
     is_signalling: bool  # A wrist is overhead.
+    is_guessed: bool  # Too little else was seen, so the trunk is filled in.
 
 
 def validated(skeleton: Skeleton, level: Array) -> Measurement | None:
     """None without two trusted joints of the trunk and a third of any kind, or a wrist overhead."""
     joints, evidence = skeleton.joints, skeleton.evidence
-    positions, confidence, refused, is_person, is_signalling = _validate(
-        joints, skeleton.confidence, evidence, level
-    )
+    results = np.empty((N_TRACKED, 3)), np.zeros(N_TRACKED), np.zeros(N_TRACKED, bool)
+    is_person, is_signalling = _validate(joints, skeleton.confidence, evidence, level, results)
+    positions, confidence, refused = results
     if not is_person:
         if not is_signalling:
             return None
         positions, confidence = _around_wrist(skeleton, level)
     return Measurement(
-        skeleton.id, positions, confidence, refused, skeleton.is_static, is_signalling
+        skeleton.id,
+        positions,
+        confidence,
+        refused,
+        skeleton.is_static,
+        is_signalling,
+        not is_person,
     )
 
 
@@ -94,11 +92,15 @@ class SwapCorrector:
 
 @kernel
 def _validate(
-    joints: Array, confidences: Array, evidence: Array, level: Array
-) -> tuple[Array, Array, Array, bool, bool]:
+    joints: Array,
+    confidences: Array,
+    evidence: Array,
+    level: Array,
+    results: tuple[Array, Array, Array],
+) -> tuple[bool, bool]:
     """Level the trusted joints, and refuse those too far from the best-supported trunk joint."""
-    positions, confidence = np.full((N_TRACKED, 3), np.nan), np.zeros(N_TRACKED)
-    refused = np.zeros(N_TRACKED, np.bool_)
+    positions, confidence, refused = results
+    positions.fill(np.nan)
     usable = np.full((15, 3), np.nan)  # For a hand's height, a guess at the trunk will do.
     for joint in range(15):
         x, y, z = joints[joint, 0], joints[joint, 1], joints[joint, 2]
@@ -132,7 +134,7 @@ def _validate(
     for joint in range(N_TRACKED):
         trusted += not np.isnan(positions[joint, 0])
     is_person = support > 0 and trusted >= _MIN_JOINTS
-    return positions, confidence, refused, is_person, OVERHEAD in hand_states(usable)
+    return is_person, OVERHEAD in hand_states(usable)
 
 
 @subkernel

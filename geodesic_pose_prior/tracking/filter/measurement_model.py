@@ -7,7 +7,7 @@ import numpy as np
 
 from ...body.person import MEASURED
 from ...common.arrays import Array
-from ...common.jit import kernel, subkernel
+from ...common.jit import fixed_kernel, subkernel
 from ...common.linalg import dot
 from ..prior.samples import WINDOW_S
 from ..state import N_POSITION, N_TRACKED
@@ -51,7 +51,7 @@ class MeasurementModel:
         return _update(belief, measurement, self.history, self.noise, time, dt)
 
 
-@kernel
+@fixed_kernel
 def _update(
     belief: Belief,
     measurement: Measurement,

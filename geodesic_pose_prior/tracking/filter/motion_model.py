@@ -7,7 +7,7 @@ import numpy as np
 from ...body.bones import N_BONES, rotate_about_z
 from ...body.person import MEASURED
 from ...common.arrays import Array
-from ...common.jit import kernel, subkernel
+from ...common.jit import fixed_kernel, subkernel
 from ..prior.conditionals import (
     Conditionals,
     Dynamics,
@@ -22,6 +22,7 @@ from .kalman import Belief
 _LONGEST_STEP_S = 0.05  # For which one linearisation holds.
 _RESPONSIBILITY_TIME_S = 0.048  # Over which responsibilities are averaged.
 _HIDDEN_TIME_S = 0.33  # In which the prior's guess counts as one independent measurement.
+_HIDDEN_PERIOD_S = 0.09
 _LENGTH_TIME_S = 2.0  # Over which bone lengths are averaged.
 # Rigid bones do worse: sensors misplace joints differently by pose.
 _SEEN_LENGTH_NOISE_M2_S, _HIDDEN_LENGTH_NOISE_M2_S = 0.0018**2, 0.008**2
@@ -36,7 +37,7 @@ class MotionModel:
     def __init__(self, prior: Conditionals, lengths: Array) -> None:
         count = len(prior.weights)
         self._prior, self.dynamics, self.active = prior, Dynamics.zero(), np.zeros(count)
-        self._memory = np.zeros(count), self.active, lengths
+        self._memory = np.zeros(count), self.active, np.zeros(count), lengths
         self._frames, self._age = 0, 0.0
         self._turns = np.add.outer(range(_IDLE_FRAMES), range(count)) % _IDLE_FRAMES == 0
         self._everyone = np.ones(count, bool)
@@ -59,17 +60,21 @@ class MotionModel:
         linearise(self._prior, belief.mean, self.active, self.dynamics)
 
 
-@kernel
+@fixed_kernel
 def _apply_prior(
     belief: Belief,
     prior: Conditionals,
-    memory: tuple[Array, Array, Array],
+    memory: tuple[Array, Array, Array, Array],
     due: Array,
     status: Array,
     times: tuple[float, float],
 ) -> bool:
-    """r <- r + (1 - exp(-dt / tau)) (p(k | u) - r), and each active k measures what is hidden."""
-    (smoothed, active, lengths), (age, dt), hidden = memory, times, _hidden_coordinates(status)
+    """r <- r + (1 - exp(-dt / tau)) (p(k | u) - r), and the active k measure what is hidden.
+
+    They do so in turns, each for the seconds of responsibility that it is `owed`.
+    """
+    (smoothed, active, owed, lengths), (age, dt) = memory, times
+    hidden = _hidden_coordinates(status)
     asked = due.copy()
     for k in range(len(asked)):
         asked[k] |= smoothed[k] > _IDLE_RESPONSIBILITY
@@ -77,11 +82,13 @@ def _apply_prior(
     for k in range(len(smoothed)):
         smoothed[k] -= math.expm1(-dt / _RESPONSIBILITY_TIME_S) * (newest[k] - smoothed[k])
     _keep_largest(smoothed, active)
+    turn = 0
     for k in range(len(active)):
-        if len(hidden) and active[k] > 0:
-            scale = math.sqrt(active[k] * min(dt / _HIDDEN_TIME_S, 1))
-            H, innovation = pseudo_measurement(prior, k, belief.mean, hidden, scale)
-            kalman.update_whitened(belief, H, innovation)
+        owed[k] = owed[k] + dt * active[k] if len(hidden) and active[k] else 0.0
+        turn = k if owed[k] > owed[turn] else turn
+    if owed[turn] >= _HIDDEN_PERIOD_S:
+        scale, owed[turn] = math.sqrt(min(owed[turn] / _HIDDEN_TIME_S, 1)), 0.0
+        kalman.update_whitened(belief, *pseudo_measurement(prior, turn, belief.mean, hidden, scale))
     return hold_lengths(belief, lengths, status, age, dt)
 
 
@@ -92,7 +99,7 @@ def hold_lengths(belief: Belief, lengths: Array, status: Array, age: float, dt: 
     The Jacobian of |b| is its direction. False if the state has diverged.
     """
     gain, body = dt / min(age, _LENGTH_TIME_S + dt), canonical(belief.mean)
-    H, innovation = np.empty((N_BONES, N_POSITION)), np.empty(N_BONES)
+    H, innovation = np.empty((N_BONES, N_POSITION), np.float32), np.empty(N_BONES, np.float32)
     for bone in range(N_BONES):
         noise = _HIDDEN_LENGTH_NOISE_M2_S
         if not _is_hidden(bone, status):
@@ -104,7 +111,7 @@ def hold_lengths(belief: Belief, lengths: Array, status: Array, age: float, dt: 
             for axis in range(3):
                 share = BONES_FROM_STATE[bone, joint]
                 H[bone, 3 * joint + axis] = scale * share * body.directions[bone, axis]
-    rotate_about_z(H.ravel(), body.cos, body.sin)
+    rotate_about_z(H.ravel(), np.float32(body.cos), np.float32(body.sin))
     kalman.update_whitened(belief, H, innovation)
     is_sound = True
     for index in range(N_POSITION, N_STATE):

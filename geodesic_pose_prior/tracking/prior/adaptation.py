@@ -4,7 +4,7 @@ import numpy as np
 
 from ...body.person import HORIZON_S, MEASURED
 from ...common.arrays import Array
-from ...common.jit import kernel
+from ...common.jit import fixed_kernel, kernel
 from ...common.linalg import add_scaled
 from ..state import N_POSITION, N_SAMPLE, N_TRACKED, canonical, tangent_offset
 from .conditionals import Conditionals, condition
@@ -18,7 +18,7 @@ _SAMPLE_PERIOD_S = 0.06
 # Beyond the horizon, so that the window around its end is full. A round number would fall midway
 # between two frames at 15 Hz, and leave the choice to rounding.
 _SAMPLE_DELAY_S = 0.101
-_CONDITION_PERIOD_S = 0.13
+_CONDITION_PERIOD_S = 0.29
 _KEPT_FRAMES = 32
 _MAX_UNSEEN_SHARE = 0.07
 
@@ -34,7 +34,10 @@ class Adaptation:
         self._prior = prior
         # Covariances are copied on first use, so those of idle components take no memory.
         self.conditionals = Conditionals(
-            *(np.empty_like(p) if p is prior.covariances else p.copy() for p in prior)
+            *(
+                np.empty_like(p) if p is prior.covariances or p is prior.hidden_laws else p.copy()
+                for p in prior
+            )
         )
         self._experience = np.zeros(len(prior.weights))
         self._unconditioned = np.zeros(len(prior.weights))
@@ -42,7 +45,7 @@ class Adaptation:
         self._positions = np.zeros((_KEPT_FRAMES, N_POSITION))
         self._unseen = np.zeros(_KEPT_FRAMES)
         self._responsibilities = np.zeros((_KEPT_FRAMES, len(prior.weights)))
-        self._newest = 0
+        self._newest, self._recorded_at = 0, -np.inf
         self._learned_at = self._conditioned_at = self._steady_since = -np.inf
 
     def interrupt(self, time: float) -> None:
@@ -52,13 +55,14 @@ class Adaptation:
     def record(
         self, time: float, reported: Array, estimated: Array, status: Array, responsibilities: Array
     ) -> None:
-        gap = time - self._times[self._newest]
+        gap = time - self._recorded_at
         if gap < (HORIZON_S + 2 * WINDOW_S) / (_KEPT_FRAMES - 1):
             return
         if gap > WINDOW_S:
             self.interrupt(time)
         slot = self._newest = (self._newest + 1) % _KEPT_FRAMES
-        self._times[slot], self._responsibilities[slot] = time, responsibilities
+        self._recorded_at = self._times[slot] = time
+        self._responsibilities[slot] = responsibilities
         self._unseen[slot] = _complete(self._positions[slot], reported, estimated, status)
 
         sample_time = time - HORIZON_S - _SAMPLE_DELAY_S
@@ -113,7 +117,7 @@ def _sample_weights(
     return weights
 
 
-@kernel
+@fixed_kernel
 def _learn(
     conditionals: Conditionals,
     prior: Conditionals,
@@ -128,7 +132,7 @@ def _learn(
             continue
         if experience[k] == 0:
             for row in range(N_SAMPLE):
-                for column in range(row + 1):  # Conditioning reads the lower triangle alone.
+                for column in range(N_SAMPLE):
                     conditionals.covariances[k, row, column] = prior.covariances[k, row, column]
         experience[k] = min(experience[k] + weights[k], _MEMORY_S)
         step = weights[k] / (experience[k] + _PRIOR_WORTH_S)
@@ -138,8 +142,10 @@ def _learn(
         )
         offset = tangent_offset(body, conditionals.frames[k], conditionals.centres[k])
         add_scaled(conditionals.centres[k], step, offset)
+        own, usual = conditionals.covariances[k], prior.covariances[k]
+        kept, renewed = np.float32(1 - step), np.float32(renewal)
         for row in range(N_SAMPLE):
-            own, usual = conditionals.covariances[k, row], prior.covariances[k, row]
-            for column in range(row + 1):
-                moment = own[column] + step * offset[row] * offset[column]
-                own[column] = (1 - step) * moment + renewal * usual[column]
+            scaled = np.float32(step * offset[row])
+            for column in range(N_SAMPLE):
+                moment = own[row, column] + scaled * offset[column]
+                own[row, column] = kept * moment + renewed * usual[row, column]

@@ -1,10 +1,6 @@
 """Trains a detector in steps, each of which leaves a file, so that a run can be taken up again."""
 
-import multiprocessing
-import os
-import signal
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor, as_completed
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
@@ -14,6 +10,7 @@ import numpy as np
 from tqdm import tqdm
 
 from ...common.storage import Format, nested, part
+from ...common.workers import results_of
 from ...detection.forests import crop
 from ...detection.forests.model import PART_SCORES, ForestModel, Scorer
 from ...detection.likelihood import PoseLikelihood
@@ -91,26 +88,15 @@ def train(run: Run) -> ForestModel:
         ("Fitting the prior", _prior, 1, lambda _: run.prior),
         ("Fitting the scores", _scorers, 1, lambda _: run.scorers),
     ]
-    workers = min(len(os.sched_getaffinity(0)), _MAX_WORKERS)
-    with ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _die_on_ctrl_c) as pool:
-        try:
-            for number, (title, step, count, path) in enumerate(stages, 1):
-                jobs = [pool.submit(step, run, n) for n in range(count) if not path(n).exists()]
-                title = f"{number}/{len(stages)} {title}"
-                for job in tqdm(as_completed(jobs), title, count, initial=count - len(jobs)):
-                    job.result()
-        finally:
-            pool.shutdown(cancel_futures=True)
+    for number, (title, step, count, path) in enumerate(stages, 1):
+        tasks = [(run, n) for n in range(count) if not path(n).exists()]
+        results = results_of(step, tasks, _MAX_WORKERS)
+        list(tqdm(results, f"{number}/{len(stages)} {title}", count, initial=count - len(tasks)))
     with _STEP.reading(run.scorers) as arrays:
         scorers = {name: Scorer.from_arrays(part(name, arrays)) for name in PART_SCORES}
     return ForestModel(
         read_forest(torsos, folder), read_forest(joints, folder), _read_prior(run), scorers
     )
-
-
-def _die_on_ctrl_c() -> None:
-    """At once and in silence: a step's file appears only when it is whole."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def _room_shard(run: Run, index: int) -> None:
