@@ -11,7 +11,6 @@ from . import joints as j
 from .bones import AT_EASE, posed
 
 WAVES, OVERHEAD, BESIDE_HEAD, UNCLEAR, LOWERED, UNSEEN = range(6)  # One frame shows no wave.
-OVERHEAD_HOLD_S = 0.13  # After which a hand that is overhead counts as raised.
 UPRIGHT_ADULT = posed(AT_EASE) - posed(AT_EASE)[j.NECK]
 
 # Of an adult, from the shoulder up. Lower than this, a hand near the head drinks or phones.

@@ -29,6 +29,7 @@ class Person:
         covariance: (15, 3, 3), of each joint's position.
         status: (15,) of "measured", "inferred" (not seen) or "rejected" (seen, but not believed).
         is_operator: Whether the robot should obey this person.
+        is_signalling: The sensor keeps reporting a wrist of theirs overhead, believed or not.
     """
 
     id: int
@@ -39,6 +40,7 @@ class Person:
     is_operator: bool
     at_horizon: Array = field(repr=False)
     course: Array = field(repr=False)  # The pelvis's step in COURSE_S, over that step's covariance.
+    is_signalling: bool = False
 
     @property
     def measured_joints(self) -> Array:

@@ -11,6 +11,7 @@ _BUNCHED_SHARE = 0.6  # Of the usual step. Frames that follow sooner were held u
 _FIRST_STEP_S, _LONGEST_BUNCHED_S = 1 / 30, 0.1
 _USUAL_STEP_GAIN, _USUAL_STEP_TIME_S = 0.2, 0.15
 _STEADY_SPREAD_S, _STEADY_TIME_S = 0.5, 10.0
+_CALM_S, _RESTING_STEP_S = 3.0, 0.11
 _RECENT_FRAMES, _SAME_PLACE_M = 10, 0.2
 
 
@@ -29,8 +30,11 @@ class FrameClock:
         self._longest_gap = longest_gap
         self.stamp, self._usual_step, self._lent = math.nan, _FIRST_STEP_S, 0.0
 
-    def step(self, stamp: float) -> float | None:
-        """Seconds since the last frame; None for the first, and after a jump."""
+    def step(self, stamp: float, may_rest: bool = False) -> float | None:
+        """Seconds since the last frame; None for the first, and after a jump.
+
+        While the source `may_rest`, as `Rest` has it do, a long step says nothing of its rate.
+        """
         if not math.isfinite(stamp):
             raise ValueError(f"stamp must be a finite number of seconds, not {stamp}")
         step, self.stamp, usual = float(stamp) - self.stamp, float(stamp), self._usual_step
@@ -43,10 +47,32 @@ class FrameClock:
             assumed = max(min(usual, _LONGEST_BUNCHED_S), step)
             self._lent = min(self._lent + assumed - max(step, 0), LONGEST_GAP_S)
             return assumed
-        self._usual_step += _USUAL_STEP_GAIN * (min(step, 2 * usual) - usual)
+        self._usual_step += _USUAL_STEP_GAIN * (min(step, usual if may_rest else 2 * usual) - usual)
         # Where one burst follows another, the stall between them pays for the first.
         lent, self._lent = self._lent, 0.0
         return max(step - lent, min(step, usual))
+
+
+class Rest:
+    """Thins the frames of a room that has long been empty to 10 Hz, and no others."""
+
+    def __init__(self) -> None:
+        self._stamp = self._answered = self._eventful = -math.inf
+
+    def skips(self, stamp: float) -> bool:
+        """For a frame with nobody in it, in a view that is trusted."""
+        step, self._stamp = stamp - self._stamp, stamp
+        if not 0 < step < LONGEST_GAP_S:
+            self._eventful = stamp
+        is_calm = stamp - self._eventful > _CALM_S
+        if is_calm and stamp + step - self._answered < _RESTING_STEP_S:
+            return True
+        self._answered = stamp
+        return False
+
+    def wake(self) -> None:
+        """Somebody is there, or something is amiss."""
+        self._stamp = -math.inf
 
 
 class Watchdog:

@@ -91,7 +91,7 @@ class PeopleLabeller:
             poses.append(self._key_pose(person, label, _faces_origin(joints - camera)))
         if fault:
             return self._no_data(fault, NO_DATA, people)
-        stop = any(labeller.signals for labeller in self._labellers.values())
+        stop = any(own.is_signalling or self._labellers[own.id].signals for own in people)
         return Result(stop, "", people, labels, poses, self._log.update(poses, unseen))
 
     def skip(self, time: float, fault: str) -> Result:

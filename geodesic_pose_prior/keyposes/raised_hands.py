@@ -4,12 +4,12 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from ..body.hands import BESIDE_HEAD, LOWERED, OVERHEAD, OVERHEAD_HOLD_S, UNCLEAR, UNSEEN, WAVES
+from ..body.hands import BESIDE_HEAD, LOWERED, OVERHEAD, UNCLEAR, UNSEEN, WAVES
 from .names import RAISED_NAMES
 
 USUAL_HOLD_S = 0.2
 # At rest, and while walking or bending, when drivers fling arms about.
-_HOLDS_S = {WAVES: (0, 0), OVERHEAD: (OVERHEAD_HOLD_S, 0.35), BESIDE_HEAD: (0.26, 0.6)}
+_HOLDS_S = {WAVES: (0, 0), OVERHEAD: (0.13, 0.35), BESIDE_HEAD: (0.26, 0.6)}
 _LAPSE_S = 0.4  # For which a hand that is seen need not be plainly up, as in a wave.
 _DROPOUT_S = 0.3  # That a hand may go unseen while it is not yet raised.
 _ROUNDING_S = 1e-3
@@ -52,14 +52,15 @@ class RaisedHands:
             hands.reverse()  # One hand fell as the other leapt up: their names were swapped.
         for hand, state in zip(hands, states, strict=True):
             hand.update(state, dt, is_busy)
-        self.signals = hands[0].is_raised or hands[1].is_raised
+        is_raised = hands[0].is_raised or hands[1].is_raised
+        self.signals = is_raised or (self.signals and any(are_up))  # Whichever side it is called.
         name = self._held_name() if max(hands[0].up_for, hands[1].up_for) >= 0 else ""
         # Two hands seldom come down in one frame, and the one that is left is no new signal.
         self._outdated_for = self._outdated_for + dt if name and self.name not in ("", name) else 0
         if not 0 < self._outdated_for < USUAL_HOLD_S:
             self.name = name
         is_seen = any(s != UNSEEN for s, hand in zip(states, hands, strict=True) if hand.is_raised)
-        self.unseen_for = self.unseen_for + dt if self.signals and not is_seen else 0.0
+        self.unseen_for = self.unseen_for + dt if is_raised and not is_seen else 0.0
 
     def _held_name(self) -> str:
         for sides, name in RAISED_NAMES.items():

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..body import bones
-from ..body.hands import OVERHEAD_HOLD_S, UNCLEAR, hand_states
-from ..body.joints import CORE, LEFT_WRIST, Skeleton
+from ..body.hands import body_size
+from ..body.joints import LEFT_WRIST, Skeleton
 from ..body.level import OPTICAL_UP, Z_UP, Vertical
 from ..body.person import Person
 from ..common import assignment
@@ -28,7 +28,7 @@ from .state import STATE_TRUNK
 MAX_TRACKS = 16
 _SLOWEST_FRAME_S = 1.0
 _MAX_REMEMBERED, _MEMORY_S = 64, 10.0
-_SIGNAL_DROPOUT_S, _MISSED_HAND_S, _RECHECK_S = 0.3, 0.45, 0.15
+_SIGNAL_S, _SIGNAL_DROPOUT_S = 0.45, 0.3
 _CROWDED = f"more than {MAX_TRACKS} people are in view; limit that with the tracker's zone"
 _MISSED_HAND = "a hand is raised by somebody who cannot be tracked; they should step into view"
 
@@ -72,8 +72,11 @@ class Tracker:
 
         known = {track.who.id: track for track in self._tracks if track.who.id is not None}
         self.operator.update([track.who for track in known.values()], self._absent(), time)
-        people = [t.filter.person(id, id == self.operator.id, level) for id, t in known.items()]
-        is_missed = self._hands.misses_one(measurements, people, level, time)
+        signalling, is_missed = self._hands.update(measurements, known, time)
+        people = [
+            track.filter.person(id, id == self.operator.id, id in signalling, level)
+            for id, track in known.items()
+        ]
         self.fault = _CROWDED if len(newcomers) > room else _MISSED_HAND if is_missed else ""
         return people
 
@@ -95,7 +98,8 @@ class Tracker:
 
     def _advance(self, stamp: float) -> float:
         """Predict each track, and return the usual step, which a single gap does not change."""
-        gap, dt, level = stamp - self._clock.stamp, self._clock.step(stamp), self.vertical.rotation
+        gap, level = stamp - self._clock.stamp, self.vertical.rotation
+        dt = self._clock.step(stamp, may_rest=not self._tracks)
         if self.vertical.settle(is_in_use=bool(dt and self._tracks)) or dt is None:
             self._drop(self._tracks)
             for who in self._lost:
@@ -152,47 +156,30 @@ class Tracker:
 
 
 class _HandWatch:
-    """Notices a wrist that is reported overhead, but that no person's track has followed there."""
+    """A wrist that the sensor keeps reporting overhead stops the robot, believed or not."""
 
     def __init__(self) -> None:
-        self._first = self._last = self._followed_from = self._followed_until = -math.inf
+        self._first = self._last = -math.inf
+        self._is_owned = False
 
-    def misses_one(
-        self, measurements: list[Measurement], people: list[Person], level: Array, time: float
-    ) -> bool:
+    def update(
+        self, measurements: list[Measurement], known: dict[int, Track], time: float
+    ) -> tuple[list[int], bool]:
+        """The ids of those whose wrist it is, and whether it is nobody's."""
+        is_up = time - self._last <= _SIGNAL_DROPOUT_S
+        owners = [id for id, track in known.items() if track.is_signalling]
         if any(own.is_signalling for own in measurements):
-            if time - self._last > _SIGNAL_DROPOUT_S:
-                self._first, self._followed_from = time, math.inf
-            self._last = time
-            if not self._is_followed(time, _RECHECK_S):
-                self._check(people, level, time)
-        is_up = time - self._last < _SIGNAL_DROPOUT_S
-        is_due = is_up and self._last - self._first >= _MISSED_HAND_S
-        return is_due and not self._is_followed(self._last, _MISSED_HAND_S)
-
-    def _check(self, people: list[Person], level: Array, time: float) -> None:
-        if any(_has_hand_up(person, level) for person in people):
-            self._followed_from, self._followed_until = min(self._followed_from, time), time
-        elif not self._is_followed(time, math.inf):
-            self._followed_from = math.inf  # A hand that is only now and then up gets no name.
-
-    def _is_followed(self, time: float, within: float) -> bool:
-        """For long enough to have been named, and lately."""
-        duration = self._followed_until - self._followed_from
-        return duration >= OVERHEAD_HOLD_S and time - self._followed_until <= within
-
-
-def _has_hand_up(person: Person, level: Array) -> bool:
-    """By the joints that the labeller goes by."""
-    joints = person.measured_joints
-    joints[CORE] = person.joints[CORE]
-    return min(hand_states(joints @ level.T)) < UNCLEAR
+            self._first, self._last = self._first if is_up else time, time
+            self._is_owned, is_up = bool(owners), True
+        if is_up and self._last - self._first >= _SIGNAL_S:
+            return owners, not self._is_owned
+        return [], False
 
 
 def warm_up() -> Person:
     """Run every kernel once, on a made-up person with a hand hidden at first, and return them."""
     assignment.warm_up()
-    hand_states(bones.posed(bones.AT_EASE))
+    body_size(bones.posed(bones.AT_EASE))
     tracker, confidence = Tracker(Z_UP), np.ones(15)
     for frame in range(30):
         confidence[LEFT_WRIST] = frame > 2

@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from people import LEVEL, acted, bent, held, noisy, posing, through, track
 
@@ -157,6 +157,7 @@ def test_a_hand_beside_the_head_with_a_low_elbow_stops_the_robot():
     assert stops(run([bent(arms=arm)] * 15)[-1])
 
 
+BARE = {"before": 0, "flicker": 0, "swaps": 0, "new_ids": False, "others": 0, "size": 1}
 FAULTS = st.fixed_dictionaries(
     {
         "seed": st.integers(0, 1000),
@@ -172,6 +173,13 @@ FAULTS = st.fixed_dictionaries(
 
 
 @given(FAULTS)
+@example(BARE | {"seed": 97, "gone": {j.HEAD, *j.TRUNK}, "size": 0.65})
+@example(
+    BARE | {"seed": 805, "gone": {1, 2, 4, 7, 10, 11}, "before": 4, "flicker": 0.4, "swaps": 0.2}
+)
+@example(
+    BARE | {"seed": 145, "gone": {0, 3, 5, 6, 9, 11, 13}, "size": 1.1, "flicker": 0.1, "swaps": 1}
+)
 def test_whatever_else_goes_wrong_a_wrist_overhead_for_half_a_second_stops_the_robot(faults):
     rng, size = np.random.default_rng(faults["seed"]), faults["size"]
     sign = min({j.HEAD, j.NECK, j.TORSO, *j.TRUNK} - faults["gone"])

@@ -24,7 +24,7 @@ _FLOOR_FIELDS = "floor_x floor_y floor_z floor_offset"
 _COURSE_FIELDS = "course_x course_y course_z " + " ".join(
     f"course_{own}" for own in ("xx", "xy", "xz", "yy", "yz", "zz")
 )
-_OPTIONAL = {"is_static", *_FLOOR_FIELDS.split(), *_COURSE_FIELDS.split()}
+_OPTIONAL = {"is_static", "is_signalling", *_FLOOR_FIELDS.split(), *_COURSE_FIELDS.split()}
 _COURSE_FROM_FIELDS = np.vstack([range(3), 3 + _SYMMETRIC])
 _FIELDS_FROM_COURSE = np.unique(_COURSE_FROM_FIELDS, return_index=True)[1]
 _NUMBER_TYPES = {PointField.FLOAT32: "<f4", PointField.INT32: "<i4"}
@@ -125,7 +125,7 @@ _PEOPLE = _Layout(
         "floor": _FLOOR_FIELDS,
         "course": _COURSE_FIELDS,
     },
-    "person joint status is_operator",
+    "person joint status is_operator is_signalling",
 )
 
 
@@ -168,6 +168,7 @@ def encode_people(header: Header, scene: Company) -> PointCloud2:
         )
         points["covariance"] = person.covariance[:, _UPPER[0], _UPPER[1]]
         points["person"], points["is_operator"] = person.id, person.is_operator
+        points["is_signalling"] = person.is_signalling
         points["status"] = [_STATUS_CODES[status] for status in person.status.tolist()]
     return _PEOPLE.encode(header, table)
 
@@ -189,9 +190,10 @@ def decode_scene(cloud: PointCloud2) -> Company:
     joints, velocity, forecast, upper, up, camera, course = (
         table[own].astype(float) for own in groups
     )
-    status, is_operator = STATUSES[table["status"]], map(bool, table["is_operator"][:, 0])
+    is_operator, signals = (map(bool, table[own][:, 0]) for own in ("is_operator", "is_signalling"))
     covariance, course = upper[..., _SYMMETRIC], course[:, 0, _COURSE_FROM_FIELDS]
-    people = map(Person, ids, joints, velocity, covariance, status, is_operator, forecast, course)
+    states = joints, velocity, covariance, STATUSES[table["status"]]
+    people = map(Person, ids, *states, is_operator, forecast, course, signals)
     plane = table["floor"][0, 0].tolist()
     is_plane = abs(math.hypot(*plane[:3]) - 1) < 0.01 and abs(plane[3]) < MAX_COORDINATE_M
     return Company(

@@ -49,11 +49,11 @@ class BodyFilter:
         self._sensor.history.note_absence(self._dt)
         self._finish_frame()
 
-    def person(self, id: int, is_operator: bool, level: Array) -> Person:
+    def person(self, id: int, is_operator: bool, signals: bool, level: Array) -> Person:
         status = self._sensor.history.status
         if self._guessed is not None:
             status = np.maximum(status, self._guessed)
-        return self.output.person(id, is_operator, status, level)
+        return self.output.person(id, is_operator, signals, status, level)
 
     def reports(self) -> Array:
         return with_neck_and_torso(_all_joints(self._sensor.history.reports))

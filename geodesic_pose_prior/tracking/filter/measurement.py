@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...body.bones import INDEPENDENT_JOINTS
-from ...body.hands import OVERHEAD, UPRIGHT_ADULT, hand_states
+from ...body.hands import OVERHEAD, UPRIGHT_ADULT, body_size, hand_states
 from ...body.joints import CORE, MAX_COORDINATE_M, SHOULDERS, TRUNK, TRUSTED, Evidence, Skeleton
 from ...common.arrays import Array
 from ...common.jit import kernel, subkernel
@@ -65,7 +65,7 @@ def _around_wrist(skeleton: Skeleton, level: Array) -> tuple[Array, Array]:
     is_sign = _IS_AXIS & (skeleton.evidence != _CONTRADICTED)
     joints[~(is_trusted | is_sign)] = np.nan
     if np.isfinite(joints[TRUNK, 0]).sum() < 2:
-        facing = UPRIGHT_ADULT * (-1, -1, 1)
+        facing = UPRIGHT_ADULT * (-1, -1, 1) * body_size(joints)
         guess = facing + np.nanmean((joints - facing)[_IS_AXIS], axis=0)
         joints[SHOULDERS] = np.where(np.isnan(joints), guess, joints)[SHOULDERS]
     confidence = np.where(is_trusted, skeleton.confidence, _GUESS_CONFIDENCE)

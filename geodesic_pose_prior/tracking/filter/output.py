@@ -41,7 +41,9 @@ class OutputStage:
             self._motion, (mean, self._acceleration), self.memory, self._gate, self._history, dt
         )
 
-    def person(self, id: int, is_operator: bool, status: Array, level: Array) -> Person:
+    def person(
+        self, id: int, is_operator: bool, signals: bool, status: Array, level: Array
+    ) -> Person:
         """All fifteen joints, in the frame from which `level` leads to the filter's."""
         rows, statuses = np.zeros((94, 3)), np.zeros(15, np.int64)
         sensor = self._sensor.noise.variances, self._sensor.history.unseen_for, status
@@ -57,6 +59,7 @@ class OutputStage:
             is_operator,
             at_horizon,
             rows[90:],
+            signals,
         )
 
 
