@@ -161,6 +161,6 @@ def _is_finite(value):
         ).all()
     if hasattr(value, "get_fields_and_field_types"):
         return all(_is_finite(getattr(value, name)) for name in value.get_fields_and_field_types())
-    if isinstance(value, list | array.array):
+    if isinstance(value, list | array.array | np.ndarray):
         return all(map(_is_finite, value))
     return value == value and value not in (np.inf, -np.inf, "nan")

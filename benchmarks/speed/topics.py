@@ -85,7 +85,7 @@ def _measure(rig, seconds, commands, captures, greeting):
     with rig.running(commands):
         rig.play_until_answered(_to_and_fro(greeting), POSE, LABEL)
         frames = _to_and_fro(captures)
-        rig.play(itertools.islice(frames, 2 * RATE))
+        rig.play(itertools.islice(frames, 4 * RATE))  # An empty room is then at rest.
         began, before = time.monotonic(), rig.cpu_seconds()
         sent = rig.play(itertools.islice(frames, round(seconds * RATE)))
         cpu = 100 * (rig.cpu_seconds() - before) / (time.monotonic() - began)

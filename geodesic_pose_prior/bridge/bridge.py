@@ -168,7 +168,7 @@ def warm_up(detector: "Detector | None" = None) -> None:
     joints = bones.posed(bones.AT_EASE) @ level_rotation(OPTICAL_UP) * (-1, 1, -1) + (0, 0, 3)
     rays = (camera := Camera(pinhole(100, 100, 40, 40))).rays(80, 80)
     axes = np.linspace(joints[LINKS[:, 0]], joints[LINKS[:, 1]], 8).reshape(-1, 3)
-    gaps = np.linalg.norm(3 * rays[:, :, None] - axes, axis=-1).min(axis=-1)
+    gaps = np.array([np.linalg.norm(3 * row[:, None] - axes, axis=-1).min(axis=-1) for row in rays])
     metres = np.where(gaps < 0.09, 2.9 + gaps, 0.9 / rays[..., 1].clip(0.15))
     bridge, depth = Bridge(detector=detector), DepthFrame(metres, camera.matrix)
     if detector:

@@ -33,22 +33,27 @@ def doctor(
 
 
 def compile() -> None:
-    """Compile now what the nodes would at their first start."""
+    """Compile now, on every core, what the nodes would at their first start."""
+    from ..common.workers import results_of
+
+    print("Compiling, which takes about half a minute.", flush=True)
+    list(results_of(_compile, [("pose_tracker",), ("kinect_bridge",), ("key_pose_labeller",)]))
+
+
+def _compile(node: str) -> None:
     from ..bridge import bridge
     from ..detection.detector import Detector
     from ..keyposes import people
     from ..tracking import tracker
 
-    print("Compiling, which takes up to a minute.", flush=True)
-    bridge.warm_up(Detector())
-    tracker.warm_up()
-    people.warm_up()
+    if node == "kinect_bridge":
+        bridge.warm_up(Detector())
+    else:
+        (tracker if node == "pose_tracker" else people).warm_up()
     if find_spec("rclpy"):
-        from ..ros.nodes import COMPOSED
         from ..ros.nodes.main import node_classes
 
-        for kind in node_classes(COMPOSED):
-            kind.warm_up()
+        next(node_classes(node)).warm_up()
 
 
 def _findings(namespace: str, seconds: float) -> Iterator[tuple[bool, str]]:

@@ -1,5 +1,6 @@
 """What a detector makes of one candidate."""
 
+from enum import Enum
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,16 @@ NO_HINTS = np.empty((0, 3))
 
 _AXIS = [j.HEAD, j.NECK, j.TORSO]
 _OVERLAP_M = 0.24  # Between two trunks' axes.
+
+
+class Share(Enum):
+    """How much of the network's work a frame gets. A quick camera's frames share it in pairs.
+
+    The first half is the search and a look at each known person, and the second a mirrored look.
+    A newcomer, and anybody with a doubtful wrist, gets both looks at once.
+    """
+
+    ALL, FIRST_HALF, SECOND_HALF = range(3)
 
 
 class Body(NamedTuple):

@@ -13,7 +13,7 @@ from ..common.arrays import Array
 from ..common.settings import Settings, choice, setting
 from ..common.storage import PathLike, kind_of
 from ..depth.frame import DepthFrame
-from .body import MAX_CANDIDATES, NO_HINTS, Body, suppress_non_maxima
+from .body import MAX_CANDIDATES, NO_HINTS, Body, Share, suppress_non_maxima
 from .network import model as network
 from .network.inputs import grounded
 from .network.model import NetworkModel
@@ -80,7 +80,7 @@ class Detector:
         depth: DepthFrame,
         hints: Array = NO_HINTS,
         floor: Array | None = None,
-        may_skip_search: bool = False,
+        share: Share = Share.ALL,
     ) -> list[Body]:
         """Every distinct body, however unlikely.
 
@@ -90,7 +90,7 @@ class Detector:
             raise TypeError("depth must be a DepthFrame(metres, camera_matrix)")
         if isinstance(self._model, NetworkModel):
             scene = grounded(depth, self.up, floor)
-            return suppress_non_maxima(self._model.bodies(scene, hints, not may_skip_search))
+            return suppress_non_maxima(self._model.bodies(scene, hints, share))
         return suppress_non_maxima(self._by_forests(self._model, depth, hints))
 
     def _by_forests(self, model: "ForestModel", depth: DepthFrame, hints: Array) -> list[Body]:

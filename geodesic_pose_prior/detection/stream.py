@@ -16,7 +16,7 @@ from ..common.assignment import optimal_pairs
 from ..common.clock import is_jump
 from ..depth.frame import DepthFrame
 from ..depth.masking import without
-from .body import Body
+from .body import Body, Share
 from .detector import Detector
 from .motion import Snapshot, has_moved, is_same_view, is_still_there
 
@@ -60,7 +60,8 @@ class DetectorStream:
         self._people: list[_Person] = []
         self._ids = itertools.count(1)
         self._past: deque[Snapshot] = deque(maxlen=2)
-        self._searched, self._reported = -math.inf, list[Array]()
+        self._stamp = self._searched = -math.inf
+        self._reported: list[Array] = []
 
     def update(
         self,
@@ -112,9 +113,13 @@ class DetectorStream:
     def _bodies(self, now: Snapshot, floor: Array | None) -> list[Body]:
         """At a quick camera's every other frame, only those who are known are looked at."""
         hints = now.camera.inward(np.reshape(self._reported, (-1, 3)))
-        may_skip = bool(len(hints)) and 0 < now.stamp - self._searched < _SEARCH_PERIOD_S
-        self._searched = self._searched if may_skip else now.stamp
-        bodies = self.detector.bodies(now.depth, hints, floor, may_skip)
+        is_quick = len(hints) and 0 < now.stamp - self._stamp < _SEARCH_PERIOD_S
+        share, self._stamp = Share.FIRST_HALF if is_quick else Share.ALL, now.stamp
+        if is_quick and now.stamp - self._searched < _SEARCH_PERIOD_S:
+            share = Share.SECOND_HALF
+        else:
+            self._searched = now.stamp
+        bodies = self.detector.bodies(now.depth, hints, floor, share)
         return [own for own in bodies if own.person > self.detector.least_odds - _BENEFIT_NATS]
 
     def _matched(self, now: Snapshot, bodies: list[Body]) -> dict[int, _Person]:

@@ -12,6 +12,7 @@ from ..body.bones import AT_EASE, LEG_BONES, N_BONES, pose_directions
 from ..body.joints import JOINTS
 from ..common.arrays import Array
 from ..common.jit import kernel
+from ..common.linalg import distance
 from ..common.storage import checked
 from .names import UNKNOWN
 from .ordinary import Ordinary
@@ -138,10 +139,12 @@ def misfits(takes: Array, pose: Array) -> tuple[Array, Array]:
             limit = min(close, 1.1 * from_ease[part] + 1e-6) if distinct else _LOOSE_RAD[part]
             worst[index] = max(worst[index], angle / limit)
             squares[index] += angle**2
-        gaps = (part_ends(take) - ends) ** 2
+        wrists = part_ends(take)
         for arm in (0, 1):
             if departures[arm] > _DISTINCT_RAD[arm] and not np.isnan(angles[arm]):
-                worst[index] = max(worst[index], math.sqrt(gaps[arm].sum()) / _WRIST_TOLERANCE_ARMS)
+                worst[index] = max(
+                    worst[index], distance(wrists[arm], ends[arm]) / _WRIST_TOLERANCE_ARMS
+                )
         # Feet apart is a small angle for each leg, but plain from one leg to the other.
         subtle = departures[2] <= _DISTINCT_RAD[2] and departures[3] <= _DISTINCT_RAD[3]
         if subtle and _stance_gap(take, AT_EASE) > _DISTINCT_STANCE_RAD:

@@ -29,7 +29,8 @@ _Frame = tuple[float, Sequence[j.Skeleton]]
 class Fusion:
     """One camera leads: each of its frames is completed by the others' nearest in time.
 
-    A camera that stops or lags loses the lead. `out_of_step` names those that could not be used.
+    A camera loses the lead if it stops, lags, or sees nobody where another does, since it may then
+    rest. `out_of_step` names those that could not be used.
     """
 
     def __init__(self) -> None:
@@ -50,7 +51,9 @@ class Fusion:
         self._waited[camera] = self._waited.get(camera, 0) + 1
         is_overdue = stamp - self._stamp > _OVERDUE_S or self._waited[camera] >= _OVERDUE_FRAMES
         if self.lead and camera != self.lead and not is_overdue:
-            return None
+            sees_more = skeletons and not self._frames[self.lead][-1][1] and stamp > self._stamp
+            if not sees_more:
+                return None
         self.lead, self._stamp, views = camera, stamp, []
         for number, (name, frames) in enumerate(self._frames.items()):
             when, bodies = min(reversed(frames), key=lambda frame: abs(frame[0] - stamp))

@@ -1,6 +1,6 @@
 import pytest
 
-from geodesic_pose_prior.common.clock import FrameClock, Watchdog
+from geodesic_pose_prior.common.clock import FrameClock, Rest, Watchdog
 
 YEARS = 1e8
 
@@ -44,3 +44,26 @@ def test_a_slip_of_the_clock_is_one_more_frame_and_a_jump_is_none():
 def test_a_delay_that_creeps_is_never_forgiven():
     verdicts = fed([0.002 * index for index in range(6000)])[1]
     assert (all(verdicts[:750]), any(verdicts[752:])) == (True, False)
+
+
+@pytest.mark.parametrize(("rate", "resting_rate"), [(5, 5), (15, 15), (30, 10), (60, 10)])
+def test_an_empty_room_is_answered_at_10_hz_once_it_is_calm(rate, resting_rate):
+    rest = Rest()
+    answers = [not rest.skips(frame / rate) for frame in range(6 * rate)]
+    assert all(answers[: 3 * rate])
+    assert sum(answers[-rate:]) == resting_rate
+    rest.wake()
+    assert not any(rest.skips(6 + frame / rate) for frame in range(2 * rate))
+
+
+def test_a_driver_whose_stamps_stand_still_is_always_answered():
+    rest = Rest()
+    answers = [not rest.skips(min(frame / 30, 5)) for frame in range(200)]
+    assert all(answers[151:])
+
+
+def test_a_rest_is_not_taken_for_a_slow_camera():
+    clock = FrameClock()
+    for frame in range(50):
+        clock.step(frame / 10, may_rest=True)
+    assert clock.step(4.9 + 1 / 30) == pytest.approx(1 / 30)

@@ -7,6 +7,7 @@ from geodesic_pose_prior import Detector, DetectorStream, Placement
 from geodesic_pose_prior.body import joints as j
 from geodesic_pose_prior.body.capsules import links_in
 from geodesic_pose_prior.detection.body import Body
+from geodesic_pose_prior.simulation.kinect import still_image
 from geodesic_pose_prior.simulation.scene import Scene
 
 DETECTOR = Detector()
@@ -33,6 +34,14 @@ class Scripted:
         for y in np.linspace(1.4, 0.4, 8):
             found = self.show(*room(at(3, y)), PLAIN)
         return found
+
+
+def test_a_quick_stream_shares_its_work_and_keeps_the_sides_and_joints():
+    stream, depth = DetectorStream(DETECTOR), still_image()
+    [single] = DETECTOR.detect(depth)
+    for frame in range(6):
+        [person] = stream.update(frame / 30, depth)
+        assert distances(person.joints, single.joints).max() < 0.06
 
 
 def test_a_stream_keeps_ids_through_a_gap_and_not_through_a_long_one():

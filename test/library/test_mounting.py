@@ -128,6 +128,14 @@ def test_one_camera_leads_until_it_stops_and_a_wrong_clock_is_named():
     assert cameras.out_of_step == {"c"}
 
 
+def test_a_camera_that_sees_somebody_takes_the_lead_from_one_that_may_rest():
+    cameras = Fusion()
+    assert cameras.add("empty", 0.0, []) == []
+    assert cameras.add("other", 0.01, []) is None
+    assert len(cameras.add("other", 0.04, [Skeleton(1, posing())])) == 1
+    assert cameras.add("empty", 0.1, []) is None
+
+
 def test_two_cameras_at_least_halve_the_error_of_hidden_limbs():
     one, two, counts = hidden_limb_errors(seconds=2.0, rate=15)
     assert two < one / 2

@@ -52,7 +52,8 @@ def test_the_simulator_gives_the_same_people_and_events(robot, source):
     robot.spin(1)
 
     start, expected = time.time() + 5, []
-    for stamp in start + np.arange(-15, 0) / 15 + captures[0].stamp:  # Both learn the empty room.
+    # Both detectors learn the empty room. An empty MarkerArray has no stamp to wait for.
+    for stamp in start + np.arange(-15 * (source == "depth"), 0) / 15 + captures[0].stamp:
         stamp, *frame = send(wall, stamp)
         pipeline.update(stamp, *frame)
         robot.wait_for(partial(is_answered, stamp))

@@ -71,6 +71,10 @@ def test_a_raised_hand_reaches_every_topic_and_is_withdrawn_when_input_stops(rob
     assert distances(decode_pose(last["operator/forecast"]), truth[-1]).max() < 0.08
     [person], [key_pose] = decode_people(last["people"]), decode_key_poses(last["key_poses"])
     assert person.id == key_pose.id == last["operator/id"].data
+    assert (person.is_signalling, decode_people(robot.heard["people"][10])[0].is_signalling) == (
+        True,
+        False,
+    )
     assert (key_pose.name, key_pose.posture, key_pose.is_operator) == (
         robot.label,
         "standing",
@@ -108,6 +112,19 @@ def test_a_raised_hand_reaches_every_topic_and_is_withdrawn_when_input_stops(rob
         ("end", "right_hand_raised", "no_data"),
         ("end", "person", "no_data"),
     ]
+
+
+def test_an_empty_room_is_answered_less_often_and_every_frame_of_a_newcomer_is(robot):
+    for frame in range(130):
+        if frame == 100:
+            robot.heard.clear()
+        robot.send({})
+        robot.spin(1 / 30)
+    assert 0 < len(robot.heard["stop_requested"]) < 20
+    assert not robot.is_stopped
+    headers = robot.play([{1: posing()}] * 6)
+    robot.wait_for(lambda: robot.heard["people"][-1].header == headers[-1])
+    assert [message.header for message in robot.heard["people"][-6:]] == headers
 
 
 def test_an_outstretched_arm_points(robot):

@@ -96,6 +96,7 @@ class PoserCrop:
     def __init__(self, torso: Array, up: Array, is_mirrored: bool = False) -> None:
         self.axes, self.distance = axes_towards(torso, up), max(math.hypot(*torso), _NEAREST_M)
         self.axes[0] *= -1 if is_mirrored else 1
+        self.is_mirrored = is_mirrored
 
     def channels(self, scene: GroundedView) -> Array:
         step = POSER_PIXEL_M / self.distance

@@ -10,7 +10,7 @@ from ...body import joints as j
 from ...body.level import level_rotation
 from ...common.arrays import Array
 from ...common.storage import SHIPPED_MODELS, Format, PathLike, checked, nested, part
-from ..body import MAX_CANDIDATES, Body
+from ..body import MAX_CANDIDATES, Body, Share
 from ..likelihood import PoseLikelihood, poses_of
 from . import inputs
 from .inputs import GroundedView, PoserCrop
@@ -20,7 +20,7 @@ FORMAT = Format("network detector", version=1)
 
 _LEAST_VOTE_NATS, _LEAST_PEAK_NATS, _LEAST_AREA_M2 = -2.0, -1.0, 0.015
 _SAME_TORSO_M, _NEAREST_TORSO_M, _AGREEMENT_M = 0.3, 0.2, 0.2
-_SECOND_LOOK_NATS = -1.0
+_SECOND_LOOK_NATS, _SURE_CONFIDENCE, _WRISTS = -1.0, 0.9, j.LIMBS[:2, 2]
 _BIAS_NATS = 3.0  # Training shows more people, beside things that resemble one, than life does.
 _PROFILE_NATS = 3.0  # In profile the facing odds are even, and yet the sides are plain.
 _LONGEST_BONES_M = np.array([(0.45, 0.42)] * 2 + [(0.62, 0.6)] * 2)
@@ -65,24 +65,32 @@ class NetworkModel:
             :, [0, 1, 2, 4]
         ]
 
-    def bodies(self, scene: GroundedView, hints: Array, searches: bool) -> list[Body]:
+    def bodies(self, scene: GroundedView, hints: Array, share: Share) -> list[Body]:
         """At the `hints`, which are torsos in the optical frame, and where a search finds one."""
+        searches, bodies = share is not Share.SECOND_HALF, []
         torsos = self.torsos(scene) if searches else np.empty((0, 4))
-        for hint in hints @ scene.axes.T:
-            if (
-                hint[2] > _NEAREST_TORSO_M
-                and (np.linalg.norm(torsos[:, :3] - hint, axis=1) > _SAME_TORSO_M).all()
-            ):
-                torsos = np.vstack([torsos, (*hint, _LEAST_PEAK_NATS if searches else np.nan)])
-        return [self._body(scene, torso[:3], torso[3]) for torso in torsos]
+        known = np.full((len(torsos), 3), np.nan)
+        for hint in (own for own in hints @ scene.axes.T if own[2] > _NEAREST_TORSO_M):
+            is_same = np.linalg.norm(torsos[:, :3] - hint, axis=1) <= _SAME_TORSO_M
+            known[is_same] = hint
+            if not is_same.any():
+                odds = _LEAST_PEAK_NATS if searches else np.nan
+                bodies.append(self._body(scene, hint, odds, share))
+        for torso, hint in zip(torsos, known, strict=True):
+            is_whole = share is Share.ALL or np.isnan(hint[0])
+            middle, own = (torso[:3], Share.ALL) if is_whole else (hint, share)
+            bodies.append(self._body(scene, middle, torso[3], own))
+        return bodies
 
-    def _body(self, scene: GroundedView, torso: Array, found_odds: float) -> Body:
-        body = self._posed(scene, PoserCrop(torso, scene.up))
+    def _body(self, scene: GroundedView, torso: Array, found_odds: float, share: Share) -> Body:
+        is_mirrored = share is Share.SECOND_HALF
+        body = self._posed(scene, PoserCrop(torso, scene.up, is_mirrored))
         if body.person > _SECOND_LOOK_NATS:
-            # A mirrored look, now well centred, makes other mistakes.
-            middle = body.torso if body.torso[2] > _NEAREST_TORSO_M else torso
-            mirror = self._posed(scene, PoserCrop(middle, scene.up, is_mirrored=True))
-            body = _merged(body, mirror.swapped()._replace(sides=mirror.sides))
+            if share is Share.ALL or body.confidence[_WRISTS].min() < _SURE_CONFIDENCE:
+                # A mirrored look, now well centred, makes other mistakes.
+                middle = body.torso if body.torso[2] > _NEAREST_TORSO_M else torso
+                mirror = self._posed(scene, PoserCrop(middle, scene.up, not is_mirrored))
+                body = _merged(body, mirror)
             joints = j.with_neck_and_torso(inputs.on_surface(scene.view, body.joints))
             body = body._replace(joints=joints)
             self._veto(body.joints, body.confidence, scene)
@@ -97,7 +105,8 @@ class NetworkModel:
             None, {"input": crop.channels(scene)[None]}
         )
         confidence = 0.5 + 0.5 * np.tanh(answers[:, 3].astype(float) / 2)
-        return Body(crop.decoded(answers[:, :3]), confidence, float(odds), abs(float(away)))
+        body = Body(crop.decoded(answers[:, :3]), confidence, float(odds), abs(float(away)))
+        return body.swapped()._replace(sides=body.sides) if crop.is_mirrored else body
 
     def _veto(self, joints: Array, confidence: Array, scene: GroundedView) -> None:
         """Doubt limbs that are too long, that the prior holds impossible, or under the floor."""

@@ -13,6 +13,7 @@ from ...body.capsules import NO_CAPSULES, links_in
 from ...body.joints import Evidence, Skeleton, as_joints
 from ...body.placement import IN_PLACE
 from ...bridge.bridge import Bridge, warm_up
+from ...common.clock import Rest
 from ...depth.frame import DepthFrame
 from ...drivers.images import stamp_seconds
 from ...drivers.marker_array import read_markers
@@ -38,7 +39,7 @@ class KinectBridge(Node):
         detects, self._frame = settings.source == "depth", ""
         self._bridge = Bridge(settings.up, self._detector(settings) if detects else None, settings)
         self._frames = tf.Frames(self, settings.fixed_frame) if detects else None
-        self._room_stamp = 0.0
+        self._room_stamp, self._rest = 0.0, Rest()
         self._links = links_in(settings.robot_capsules)
         self._skeletons = Output(self, PointCloud2, "skeletons")
         self._faults = FaultOutput(self, "skeletons")
@@ -64,17 +65,22 @@ class KinectBridge(Node):
         if header.frame_id != self._frame:
             self._frame = header.frame_id
             self._check()
+        stamp = stamp_seconds(header)
+        if reported == [] and self._rest.skips(stamp):
+            return None
         if self._frames:
             self._place(self._frames, header)
-        skeletons, floor, fault, warning = self._bridge.update(
-            stamp_seconds(header), reported, depth
-        )
+        skeletons, floor, fault, warning = self._bridge.update(stamp, reported, depth)
         if self._has_one_publisher:
             fault = self._diagnostics.rivals(header, skeletons or []) or fault
         self._faults.send(fault)
         self._diagnostics.distrust(fault)
         if warning:
             self._diagnostics.report("calibration", f"tracking without depth: {warning}")
+        if fault or skeletons != []:
+            self._rest.wake()
+        elif reported is None and self._rest.skips(stamp) and floor is None:
+            return None  # The detector has looked all the same, so nobody is found later.
         if skeletons is None or (fault and not skeletons):
             return self._markers.clear()
         if floor is not None:
@@ -83,12 +89,8 @@ class KinectBridge(Node):
                 output.send(Vector3Stamped, header=header, vector=Vector3(x=x, y=y, z=z))
         self._skeletons.send(encode_skeletons, header, skeletons)
         self._markers.show(markers.raw_skeletons, header, skeletons)
-        if (
-            depth
-            and self._room.is_wanted
-            and abs(stamp_seconds(header) - self._room_stamp) > _ROOM_PERIOD_S
-        ):
-            self._room_stamp = stamp_seconds(header)
+        if depth and self._room.is_wanted and abs(stamp - self._room_stamp) > _ROOM_PERIOD_S:
+            self._room_stamp = stamp
             self._room.send(
                 scenery.room, header, self._settings.corrected(depth), self._bridge.vertical.up
             )

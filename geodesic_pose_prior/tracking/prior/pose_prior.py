@@ -1,7 +1,7 @@
 """The pose and motion prior: one geodesic mixture over poses, velocities and what follows them."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -34,7 +34,9 @@ class PosePrior:
     @classmethod
     def load(cls, path: PathLike | None = None) -> "PosePrior":
         """The prior in `path`, or the shipped one."""
-        with _FORMAT.reading(path or SHIPPED_MODELS / "pose_prior.npz") as arrays:
+        if not path:
+            return _shipped()
+        with _FORMAT.reading(path) as arrays:
             return cls(Components.from_arrays(SAMPLE_SPACE, arrays))
 
     def save(self, path: PathLike) -> None:
@@ -135,3 +137,8 @@ def sample_rows(
             "record longer, at 10 Hz or more, with the whole body in view"
         )
     return training_rows(np.concatenate(motions), _MAX_SAMPLES, rng)
+
+
+@cache
+def _shipped() -> PosePrior:
+    return PosePrior.load(SHIPPED_MODELS / "pose_prior.npz")
