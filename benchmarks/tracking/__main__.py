@@ -1,4 +1,4 @@
-"""Prints the tracking tables of docs/benchmarks.md."""
+"""Prints the tables of docs/benchmarks/tracking.md."""
 
 import tempfile
 from itertools import product
@@ -66,8 +66,17 @@ def compare(title, trials, cases=CASES):
         peers = best_peers(stream, [take for take, _ in takes_of(trials, stream)])
         scores, held[stream], milliseconds = results(trials, stream)
         for case, ours in scores.items():
-            raw, peer, name = peers[case]
-            rows[case] = case, raw, peer, name, ours, f"{ours / peer:.2f}", f"{milliseconds:.2f}"
+            if case in cases:
+                raw, peer, name = peers[case]
+                rows[case] = (
+                    case,
+                    raw,
+                    peer,
+                    name,
+                    ours,
+                    f"{ours / peer:.2f}",
+                    f"{milliseconds:.2f}",
+                )
     print(f"{title}\n")
     heading = "Case", "Raw", "Best peer", "Which", "Ours", "Ours / peer", "ms an update"
     print_table(heading, [rows[case] for case in cases])

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ...body.bones import N_BONES, rotate_about_z
-from ...body.person import MEASURED
+from ...body.person import MEASURED, REJECTED
 from ...common.arrays import Array
 from ...common.jit import fixed_kernel, subkernel
 from ..prior.conditionals import (
@@ -86,7 +86,10 @@ def _apply_prior(
     for k in range(len(active)):
         owed[k] = owed[k] + dt * active[k] if len(hidden) and active[k] else 0.0
         turn = k if owed[k] > owed[turn] else turn
-    if owed[turn] >= _HIDDEN_PERIOD_S:
+    is_glitching = False  # A glitch is over before a turn would come.
+    for joint in range(N_TRACKED):
+        is_glitching |= status[joint] == REJECTED
+    if owed[turn] > (0.0 if is_glitching else _HIDDEN_PERIOD_S):
         scale, owed[turn] = math.sqrt(min(owed[turn] / _HIDDEN_TIME_S, 1)), 0.0
         kalman.update_whitened(belief, *pseudo_measurement(prior, turn, belief.mean, hidden, scale))
     return hold_lengths(belief, lengths, status, age, dt)

@@ -26,7 +26,7 @@ _KEPT_POSES, _POSE_PERIOD_S = 256, 0.095
 _WIDTH = 96  # A state and its height, in whole SIMD registers.
 _VELOCITY_WORTH_S, _HEIGHT_WORTH = 0.25, 0.3
 _KERNEL_SHARE, _KERNEL_FLOOR_M2 = 0.5, 1e-4  # Its width, by the nearest pose's distance.
-_OLDEST_S = 6.0
+_COASTING_S, _OLDEST_S = 0.3, 6.0  # For the first, the filter's own guess is the best.
 # How far off the filter can be. Memory must not overrule it on a kick that has just begun.
 _SLACK_M, _STRAYING_M_S = 0.02, 0.8
 
@@ -204,6 +204,8 @@ def blend(memory: Memory, gate: Array, motion: Array) -> None:
             for guess in range(N_GUESSES):
                 shares[guess] = math.exp(dot(gate[limb // 2, guess], memory.cues[joint]))
                 total += shares[guess]
+            head_start = total * (_COASTING_S / math.exp(memory.cues[joint, 3])) ** 4
+            shares[FILTERED], total = shares[FILTERED] + head_start, total + head_start
             for axis in range(3):
                 motion[0, joint, axis] = dot(shares, memory.guesses[joint, :, axis]) / total
                 for order in range(1, 3):
