@@ -1,4 +1,4 @@
-"""Prints the detector's tables of docs/benchmarks.md."""
+"""Prints the detector's tables of docs/benchmarks/depth.md."""
 
 import typer
 

@@ -1,4 +1,4 @@
-"""Prints the key-pose tables of docs/benchmarks.md."""
+"""Prints the tables of docs/benchmarks/key-poses.md."""
 
 import typer
 

@@ -47,8 +47,8 @@ def two_level(training, joints, size, seed):
     return KeyPoses.fit(training, Z_UP, size, seed).predict(joints, Z_UP)
 
 
-def twelve_cells(training, joints, size, seed):
-    return KeyPoses.fit(training, Z_UP, size, seed, n_cells=12).predict(joints, Z_UP)
+def chosen_cells(training, joints, size, seed):
+    return KeyPoses.fit(training, Z_UP, size, seed, n_cells=0).predict(joints, Z_UP)
 
 
 def one_level(training, joints, size, seed):
@@ -134,7 +134,7 @@ def discovery(data: Data):
     """Gesture errors and spread on utd_mhad, and the time to fit an hour."""
     takes, rows = [*clips(data, "utd_mhad").values()], []
     for size in (32, 64):
-        for method, seeds in ((k_means, 10), (one_level, 1), (two_level, 5), (twelve_cells, 5)):
+        for method, seeds in ((k_means, 10), (one_level, 1), (two_level, 5), (chosen_cells, 5)):
             trials = [(half, seed) for half in HALVES for seed in range(seeds)]
             results = [error_and_spread(takes, method, size, *trial) for trial in trials]
             rows.append((size, method.__name__, *np.mean(results, axis=0)))

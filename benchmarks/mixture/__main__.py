@@ -1,4 +1,4 @@
-"""Prints the mixture tables of docs/benchmarks.md, and draws their pictures."""
+"""Prints the tables of docs/benchmarks/mixture.md, and draws their pictures."""
 
 import typer
 

@@ -19,7 +19,7 @@ _TRAINING, _TESTING, _SIZE, _SEEDS = 20_000, 5000, 16, 3
 
 
 def few(data: Data, picture: Picture = None):
-    """Debouncer-out likelihood of four components, as the training poses get few."""
+    """Held-out likelihood of four components, as the training poses get few."""
     training, testing = (pairs[:, 0].reshape(len(pairs), -1) for pairs in pose_pairs(data))
     sizes = [50, 100, 200, 500, 2000]
     rules = {"None": None, "OAS": "oas", "Ledoit-Wolf": "ledoit_wolf", "Auto": "auto"}
@@ -39,7 +39,7 @@ def few(data: Data, picture: Picture = None):
         rows.append([name, *scores])
         axis.plot(sizes, scores, "o-", label=name)
     print_table(["Shrinkage", *(f"{size} poses" for size in sizes)], rows)
-    axis.set(xscale="log", xlabel="Training poses", ylabel="Debouncer-out log-likelihood")
+    axis.set(xscale="log", xlabel="Training poses", ylabel="Held-out log-likelihood")
     axis.set_yscale("symlog", linthresh=10)
     axis.legend(title="Shrinkage")
     save(figure, picture)

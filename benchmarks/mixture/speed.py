@@ -81,7 +81,7 @@ def _timed(manifold, points):
 
 
 def _print_quality(points, unseen):
-    """Debouncer-out log densities, all on the spheres."""
+    """Held-out log densities, all on the spheres."""
 
     def scores(**arguments):
         fits = [
@@ -104,7 +104,7 @@ def _print_quality(points, unseen):
     theirs = {"scikit-learn": GaussianMixture(**_FIXED).fit(flat), "The BIC sweep": _sweep(flat)}
     rows += [[n, m.n_components, m.score(flat_unseen) + stretch.mean()] for n, m in theirs.items()]
     rows.append(["Ours, choosing K", *scores()])
-    print_table(["Fit", "K", "Debouncer-out log-likelihood"], rows, 2)
+    print_table(["Fit", "K", "Held-out log-likelihood"], rows, 2)
 
 
 def _sweep(flat):

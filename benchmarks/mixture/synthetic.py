@@ -58,7 +58,7 @@ def sphere(runs: int = 100, picture: Picture = None):
         rows.append([name, sizes.count(6), f"{min(sizes)} to {max(sizes)}", np.mean(scores)])
         _draw(axis, points, mixture, name)
     print_table(
-        ["Estimator", f"K = 6 in {runs} runs", "K found", "Debouncer-out log-likelihood"], rows, 3
+        ["Estimator", f"K = 6 in {runs} runs", "K found", "Held-out log-likelihood"], rows, 3
     )
     save(figure, picture)
 
@@ -85,9 +85,7 @@ def quadric(runs: int = 3, picture: Picture = None):
         score = np.mean(scores) if mixture.manifold is QUADRIC else "another measure"
         rows.append([name, ", ".join(map(str, sizes)), np.mean(agreements), score])
         _draw(axis, points, mixture, name)
-    print_table(
-        ["Estimator", "K found", "Adjusted Rand index", "Debouncer-out log-likelihood"], rows, 2
-    )
+    print_table(["Estimator", "K found", "Adjusted Rand index", "Held-out log-likelihood"], rows, 2)
     save(figure, picture)
 
 

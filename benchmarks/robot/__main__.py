@@ -1,4 +1,4 @@
-"""Prints the tables of docs/benchmarks.md on cameras and on keeping going."""
+"""Prints the tables of docs/benchmarks/robot.md."""
 
 import typer
 

@@ -1,4 +1,4 @@
-"""Prints the speed tables of docs/benchmarks.md."""
+"""Prints the tables of docs/benchmarks/speed.md."""
 
 from enum import Enum
 from typing import Annotated

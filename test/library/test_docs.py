@@ -12,7 +12,7 @@ from geodesic_pose_prior.ros.nodes import key_pose_labeller, kinect_bridge, pose
 
 ROOT = Path(__file__).parents[2]
 DOCS = ROOT / "docs"
-PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(DOCS.rglob("*.md"))]
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,7 @@ def test_the_launch_table_has_every_argument():
     assert sorted(re.findall(r"^\| `(\w+):=", table, re.MULTILINE)) == sorted(declared) != []
 
 
-def test_the_parameter_table_has_every_default_and_says_which_may_change():
+def test_the_parameter_table_has_every_default_and_range_and_says_which_may_change():
     kinds = [
         kinect_bridge.BridgeSettings,
         DetectorSettings,
@@ -57,12 +57,20 @@ def test_the_parameter_table_has_every_default_and_says_which_may_change():
         key_pose_labeller.LabellerNodeSettings,
     ]
     table = (DOCS / "topics.md").read_text().partition("## Parameters")[2]
-    documented = {
-        name: default.strip()
-        for name, default in re.findall(r"\| `(\w+)` \|([^|`]*)\|[^|]*\|\n", table)
-    }
-    assert documented == {
-        field.name: str(field.default) for kind in kinds for field in fields(kind)
+    rows = re.findall(r"\| `(\w+)` \|([^|`]*)\| ([^|]*) \|[^|]*\|\n", table)
+    assert {name: (default.strip(), limits) for name, default, limits in rows} == {
+        field.name: (str(field.default), range_of(field))
+        for kind in kinds
+        for field in fields(kind)
     }
     live = {field.name for kind in kinds for field in fields(kind) if field.metadata["live"]}
     assert set(re.findall(r"`(\w+)`", table.partition(".")[0])) == live
+
+
+def range_of(field):
+    if field.metadata["within"]:
+        return "{:g} to {:g}".format(*field.metadata["within"])
+    if isinstance(field.default, tuple):
+        return f"{len(field.default)} numbers"
+    words = ("True", "False") if isinstance(field.default, bool) else ("text",)
+    return ", ".join(field.metadata.get("options", words))
