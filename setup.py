@@ -9,7 +9,7 @@ setup(
     version="0.1.0",
     description="Steady skeletons and key poses from a depth camera, for ROS 2",
     license="Apache-2.0",
-    python_requires=">=3.10",
+    python_requires=">=3.10",  # ROS 2 Humble's.
     packages=find_packages(include=[PACKAGE, f"{PACKAGE}.*"]),
     package_data={PACKAGE: ["py.typed", "models/*.npz", "evaluation/*.html", "ros/*.xml"]},
     data_files=[

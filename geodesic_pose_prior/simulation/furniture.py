@@ -203,7 +203,7 @@ def _robot(rng: Generator) -> Array:
 
 def _bundle(rng: Generator) -> Array:
     """Soft things, low or leaning: bags, blankets, cushions or a rolled carpet."""
-    count, rise = rng.integers(1, 7), rng.choice([0.03, 0.03, 0.3])
+    count, rise = rng.integers(1, 7), float(rng.choice([0.03, 0.03, 0.3]))
     places = np.abs(rng.normal((0, 0, 0.1), (0.35, 0.15, rise), (count, 3))) - (0.25, 0.1, 0)
     tilts = Rotation.from_rotvec(rng.normal(0, (2 * rise, 2 * rise, 0.8), (count, 3))).as_matrix()
     return balls(places, rng.uniform((0.12, 0.07, 0.04), (0.55, 0.3, 0.22), (count, 3)), tilts)

@@ -68,9 +68,9 @@ class DepthNoise:
         fields = self._fields[top : top + height, left : left + width]
         metres, shown = _degraded(depth, tags, fields, flaws)
         if rng.random() < 0.45:  # Many cameras fill their holes and smooth what they saw.
-            _fill_holes(metres, rng.choice([0, 4, 20, width, width]), rng.random() < 0.5)
+            _fill_holes(metres, int(rng.choice([0, 4, 20, width, width])), rng.random() < 0.5)
             metres = _smoothed(
-                metres, int(rng.integers(1, 4)), rng.choice([0.03, 0.1, 0.3, 0.8, 3])
+                metres, int(rng.integers(1, 4)), float(rng.choice([0.03, 0.1, 0.3, 0.8, 3]))
             )
             if rng.random() < 0.4:
                 metres = (step := rng.uniform(0.01, 0.045)) * np.rint(metres / step)

@@ -83,7 +83,7 @@ class Corpus:
         while True:
             count = rng.choice(5, p=(0.17, 0.17, 0.22, 0.24, 0.2))
             if len(frames) and rng.random() < real_share:
-                shot = self._real(rng.choice(frames, p=odds), rng)
+                shot = self._real(int(rng.choice(frames, p=odds)), rng)
                 yield rooms.furnished(shot) if rng.random() < 0.65 else shot
             elif self._rooms and rng.random() < _EMPTY_ROOM_SHARE:
                 depth, matrix = self._rooms[rng.integers(len(self._rooms))]
