@@ -14,6 +14,8 @@ from ..body.level import Z_UP, level_rotation
 from ..body.orientation import cross
 from ..body.person import Person
 from ..common.arrays import Array
+from ..common.jit import kernel
+from ..common.linalg import distance, dot
 from .events import EventLog, KeyPose
 from .labeller import Label, Labeller, LabellerSettings
 from .model import KeyPoses
@@ -88,7 +90,7 @@ class PeopleLabeller:
                 unseen.add(id)
             pelvis = (person.joints[j.LEFT_HIP] + person.joints[j.RIGHT_HIP]) / 2
             self._places[id] = places[id] if id in unseen and id in places else pelvis.tolist()
-            poses.append(self._key_pose(person, label, _faces_origin(joints - camera)))
+            poses.append(self._key_pose(person, label, _faces(joints, camera)))
         if fault:
             return self._no_data(fault, NO_DATA, people)
         stop = any(own.is_signalling or self._labellers[own.id].signals for own in people)
@@ -124,10 +126,13 @@ class PeopleLabeller:
         )
 
 
-def _faces_origin(joints: Array) -> bool:
+@kernel
+def _faces(joints: Array, camera: Array) -> bool:
+    """(shoulder - neck) x (head - neck) is within an angle of (camera - neck)."""
     neck = joints[j.NECK]
     ahead = cross(joints[j.LEFT_SHOULDER] - neck, joints[j.HEAD] - neck)
-    return bool(-ahead @ neck > math.cos(_FACING_RAD) * math.hypot(*ahead) * math.hypot(*neck))
+    least = math.cos(_FACING_RAD) * math.sqrt(dot(ahead, ahead)) * distance(camera, neck)
+    return dot(ahead, camera) - dot(ahead, neck) > least
 
 
 def warm_up() -> None:
@@ -139,4 +144,4 @@ def warm_up() -> None:
     for frame, joints in enumerate([at_ease, -at_ease, np.nan * at_ease]):
         labeller.update(frame / 10, joints)
     body_size(at_ease)
-    _faces_origin(at_ease)
+    _faces(at_ease, _ORIGIN)

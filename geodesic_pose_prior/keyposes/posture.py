@@ -50,29 +50,31 @@ class Posture:
 
     def update(self, joints: Array, pose: Array, ends: Array, speed: float, dt: float) -> None:
         """`joints` are level, with NaN where unseen. `ends` are those of the legs and spine."""
-        [(name, belief)] = self._classifier.read(pose[None, POSTURE_BONES], [self.held.name])
-        pelvis, feet, axis, leg, is_plumb = _stance(joints)
+        [(name, belief)] = self._classifier.read(
+            pose.take(POSTURE_BONES, 0)[None], [self.held.name]
+        )
+        leg, spine, is_plumb = _stance(joints, points := np.empty((3, 3)))
+        pelvis, feet, axis = points[0], points[1], points[2]
+        hips, neck = pelvis.item(2), joints.item(j.NECK, 2)
         if name == STANDING and is_plumb:
             self._floor.note_standing(feet, axis, speed > _WALKING_M_S, dt)
-            self._spine = _averaged(self._spine, math.dist(joints[j.NECK], pelvis), dt)
+            self._spine = _averaged(self._spine, spine, dt)
         elif name == STANDING:
             self._floor.guess(min(joints[j.LEFT_ANKLE], joints[j.RIGHT_ANKLE], key=lambda p: p[2]))
         self._leg = _averaged(self._leg, leg, dt)
-        upright, leg = (
-            pose[SPINE, 2],
-            self._leg if self._leg > 0 else _ADULT_LEG_M * body_size(joints),
-        )
+        upright = pose.item(SPINE, 2)
+        leg = self._leg if self._leg > 0 else _ADULT_LEG_M * body_size(joints)
         height, sigma = self._floor.height(pelvis)
         # Some drivers shorten a seated person's spine, and leave their hips too high.
-        height = min(height, height + joints[j.NECK, 2] - pelvis[2] - self._spine * upright)
+        height = min(height, height + neck - hips - self._spine * upright)
         ruled = _ruled(name, (height - ANKLE_HEIGHT_M) / leg, sigma / leg, upright)
         if ruled != name:
             name, belief, ends = ruled, _HEIGHT_CONFIDENCE, np.broadcast_to(ends[-1], ends.shape)
             self._votes.clear()
-        elif name == CROUCHING and self._is_propped(pelvis[2] - feet[2], leg):
+        elif name == CROUCHING and self._is_propped(hips - feet[2], leg):
             name = SITTING
         if name in _BY_THE_LEGS:
-            name, share = self._vote(name, pelvis[2], dt)
+            name, share = self._vote(name, hips, dt)
             belief *= share
         self.held.update((name, belief), ends, dt)
         self._watch_for_fall(joints, upright, dt)
@@ -128,17 +130,19 @@ def _ruled(name: str, hips: float, sigma: float, upright: float) -> str:
 
 
 @kernel
-def _stance(joints: Array) -> tuple[Array, Array, Array, float, bool]:
-    """The pelvis, the feet, the unit axis from those to the neck, and a leg's length.
+def _stance(joints: Array, points: Array) -> tuple[float, float, bool]:
+    """Set `points` to the pelvis, the feet, and the unit axis from those to the neck.
 
-    Then whether both legs are straight and in line with that axis.
+    Returns a leg's length, the spine's, and whether both legs are straight and along that axis.
     """
-    pelvis = (joints[j.LEFT_HIP] + joints[j.RIGHT_HIP]) / 2
-    feet = (joints[j.LEFT_ANKLE] + joints[j.RIGHT_ANKLE]) / 2
-    axis, leg, along = (joints[j.NECK] - feet) / distance(joints[j.NECK], feet), 0.0, 0.0
+    (pelvis, feet, axis), neck, leg, along = points, joints[j.NECK], 0.0, 0.0
+    for index in range(3):
+        pelvis[index] = (joints[j.LEFT_HIP, index] + joints[j.RIGHT_HIP, index]) / 2
+        feet[index] = (joints[j.LEFT_ANKLE, index] + joints[j.RIGHT_ANKLE, index]) / 2
     for hip, knee, ankle in j.LIMBS[2:]:
         leg += (distance(joints[hip], joints[knee]) + distance(joints[knee], joints[ankle])) / 2
     for index in range(3):
+        axis[index] = (neck[index] - feet[index]) / distance(neck, feet)
         along += axis[index] * (pelvis[index] - feet[index])
     is_plumb = along > max(_STRAIGHT_LEG * leg, _PLUMB_COSINE * distance(pelvis, feet))
-    return pelvis, feet, axis, leg, is_plumb
+    return leg, distance(neck, pelvis), is_plumb
