@@ -13,5 +13,5 @@ grep -oE '^        "[a-z.-]+>=[0-9.]+' setup.py | tr -d ' "' |
     ./run uv pip install --quiet --python "$venv" --resolution lowest-direct --only-binary :all: \
         -r - "pytest>=9" "hypothesis>=6.160"
 # Some test modules need ROS's messages or the benchmarks' peers.
-skipped=(--ignore-glob='*test_'{benchmarks,calibration,docs,drivers,marker_array}.py)
+skipped=(--ignore-glob='*test_'{benchmarks,calibration,docs,drivers,marker_array,mounting,recordings}.py)
 NUMBA_CACHE_DIR=$venv/cache "$venv/bin/python" -m pytest -q -p no:cacheprovider "${skipped[@]}" "${@:-test/library}"

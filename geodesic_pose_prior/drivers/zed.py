@@ -32,7 +32,7 @@ def _skeleton(body: Any) -> Skeleton:
     points[~points.any(axis=1)] = np.nan
     joints = np.full((15, 3), np.nan)
     with np.errstate(all="ignore"):
-        joints[j.LIMBS], joints[j.HEAD] = points[limbs], points[ears].mean(axis=0)
+        joints[j.LIMBS], joints[j.HEAD] = points[np.array(limbs)], points[ears].mean(axis=0)
         if np.isnan(joints[j.HEAD]).any():
             joints[j.HEAD] = points[nose]
         return Skeleton(body.label_id, j.with_neck_and_torso(joints))

@@ -100,7 +100,7 @@ def _degraded(depth: Array, tags: Array, fields: Array, flaws: _Flaws) -> tuple[
             if flaws.fattens and depth[r, c + 1] < depth[r, c] - 0.1:
                 c += 1
             z, tag = depth[r, c], tags[r, c]
-            below, right = depth[r + 1, c], depth[r, c + 1]
+            below, right = depth[r + 1, c], depth[r, min(c + 1, width - 1)]
             beside = below if abs(below - z) > abs(right - z) else right
             beam = step + abs(flaws.baseline_px_m) / depth[row, column]
             lit = max(lit, beam)

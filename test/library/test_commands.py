@@ -113,7 +113,7 @@ def test_an_input_is_never_overwritten(clips):
 
 
 def test_a_bad_file_gets_one_line(tmp_path):
-    result = command("replay", tmp_path / "absent.bag")
+    result = command("track", tmp_path / "absent.bag", "-o", tmp_path / "out.npz")
     assert result.returncode == 2
     assert result.stderr == f"error: there is no file or folder {tmp_path / 'absent.bag'}\n"
 

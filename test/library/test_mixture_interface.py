@@ -149,6 +149,7 @@ def test_misuse_gets_a_remedy():
 
 @parametrize_with_checks([GeodesicMixture(), GeodesicMixture(n_components=1), TangentMixture()])
 def test_it_passes_scikit_learns_own_checks(estimator, check):
+    pytest.importorskip("sklearn", "1.6", "older checks compare the order of components")
     check(estimator)
 
 

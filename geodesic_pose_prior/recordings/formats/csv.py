@@ -175,7 +175,7 @@ def _joints(places: dict[tuple[int, int], int], columns: dict[int, Array], table
             joints[:, joint, slice(None) if kind == _POINT else [kind]] = columns[place]
     joints[~joints.any(axis=2)] = np.nan
     # An SDK's levels, a share, or a percentage.
-    most = max((np.nanmax(own, initial=0) for own in states.values()), default=0)
+    most = max((np.fmax.reduce(own, initial=0) for own in states.values()), default=0)
     least = j.TRUSTED if most <= 1 else j.SDK_SEEN if most <= 3 else 100 * j.TRUSTED
     for joint, own in states.items():
         joints[own < least, joint] = np.nan

@@ -39,6 +39,7 @@ class Adaptation:
                 for p in prior
             )
         )
+        self.conditionals.hidden_bits.fill(0)  # Their laws were not copied.
         self._experience = np.zeros(len(prior.weights))
         self._unconditioned = np.zeros(len(prior.weights))
         self._times = np.full(_KEPT_FRAMES, -np.inf)

@@ -1,11 +1,14 @@
 """One step of learning for both networks, and their state between runs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.overrides import TorchFunctionMode
 
 from ...body import joints as j
 from ...common.arrays import Array
@@ -17,6 +20,17 @@ _MATRIX_RATE, _OTHER_RATE, _WEIGHT_DECAY = 2.5e-3, 4e-3, 0.08
 _RIGHT_WITHIN_M = 0.15  # What a joint's confidence is the chance of.
 _JOINT_WEIGHTS = torch.ones(15).index_fill(0, torch.tensor(j.LIMBS[:2, 1:].ravel()), 2)
 _JOINT_WEIGHTS /= _JOINT_WEIGHTS.mean()
+
+
+class _SingleProducts(TorchFunctionMode):
+    """Multiplies matrices in single precision, since Muon would in bfloat16 on any CPU."""
+
+    def __torch_function__(
+        self, function: Callable, types: Any, args: tuple = (), kwargs: dict | None = None
+    ) -> Any:
+        if function in (torch.addmm, Tensor.matmul):
+            args = tuple(own.float() for own in args)
+        return function(*args, **kwargs or {})
 
 
 class Learner(nn.Module):
@@ -31,7 +45,9 @@ class Learner(nn.Module):
             torch.optim.AdamW(others, _OTHER_RATE, weight_decay=0, fused=True),
         )
         # Where the CPU lacks it, bfloat16 is emulated and far slower.
-        self._halves = torch.autocast("cpu", enabled=torch.ops.mkldnn._is_mkldnn_bf16_supported())
+        has_halves = torch.ops.mkldnn._is_mkldnn_bf16_supported()
+        self._halves = torch.autocast("cpu", enabled=has_halves)
+        self._stepping = nullcontext if has_halves else _SingleProducts
 
     def learn(
         self, lessons: Sequence[batches.Lesson], pace: float, rng: np.random.Generator
@@ -47,7 +63,8 @@ class Learner(nn.Module):
         losses.sum().backward()
         for optimiser in self._optimisers:
             optimiser.param_groups[0]["lr"] = pace * optimiser.defaults["lr"]
-            optimiser.step()
+            with self._stepping():
+                optimiser.step()
         return losses.detach().numpy()
 
     def to_arrays(self) -> dict[str, Array]:
