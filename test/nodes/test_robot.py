@@ -253,7 +253,9 @@ def test_two_bridges_with_cameras_on_their_sides_feed_one_tracker(robot):
     del feeds[0]
     robot.heard.clear()
     robot.wait_for(lambda: len(robot.heard["people"]) > 10, meanwhile=frame)
-    assert (robot.label, robot.heard["operator/id"][-1].data) == ("left_hand_raised", person.id)
+    [same] = decode_people(robot.heard["people"][-1])
+    assert (names(), same.id) == (["left_hand_raised"], person.id)
+    assert robot.label == "none"  # What has never moved is not the operator.
 
 
 @pytest.mark.parametrize("rival", [PoseTracker, KinectBridge])
