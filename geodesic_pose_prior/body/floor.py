@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..common.arrays import Array
+from ..common.arrays import Array, unit
 from .bones import ANKLE_HEIGHT_M
 
 _ANKLE = np.array([0, 0, ANKLE_HEIGHT_M])
@@ -40,16 +40,11 @@ class Floor:
             return
         if self._given and is_walking:  # Depth may have taken a table for the floor.
             self._is_overruled = abs(float(self._given[0] @ sole) + self._given[1]) > _OVERRULING_M
-        if (
-            self._point is None
-            or not self._watched_for
-            or math.dist(self._point.tolist(), sole.tolist()) > _STRIDE_M
-        ):
+        if self._point is None or not self._watched_for or math.dist(self._point, sole) > _STRIDE_M:
             self._point = sole
         self._watched_for += dt
         gain = dt / (min(self._watched_for, _SLOPE_TIME_S) + _SLOPE_PRIOR_S)
-        normal = self._normal + gain * (axis - self._normal)
-        self._normal = normal / math.hypot(*normal.tolist())
+        self._normal = unit(self._normal + gain * (axis - self._normal))
         self._point += min(dt / _PLACE_TIME_S, 1) * (sole - self._point)
 
     def height(self, point: Array) -> tuple[float, float]:
