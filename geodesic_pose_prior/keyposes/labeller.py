@@ -14,7 +14,8 @@ from ..common.clock import FrameClock
 from ..common.settings import Settings, setting
 from .arms import Arms
 from .classifier import PoseClassifier
-from .clusters import ClusterNames, Clusters
+from .cluster_names import ClusterNames
+from .clusters import Clusters
 from .debouncer import GLITCH_S, Debouncer
 from .gestures import Gestures, Spotter
 from .names import OCCLUDED, UNKNOWN, WAVING, check_known

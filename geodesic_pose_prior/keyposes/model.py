@@ -15,13 +15,12 @@ from ..body.level import OPTICAL_UP, Z_UP, level_rotation, levelled
 from ..common.arrays import Array, Seed
 from ..common.storage import SHIPPED_MODELS, Format, PathLike, nested, part
 from .classifier import PoseClassifier
+from .cluster_names import ClusterNames, read_names_file
 from .clusters import (
-    ClusterNames,
     Clusters,
     OneLevelClusters,
     TwoLevelClusters,
     clusters_from_arrays,
-    read_names_file,
     telling_poses,
 )
 from .examples import arm_examples, posture_examples
