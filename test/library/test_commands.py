@@ -112,8 +112,11 @@ def test_an_input_is_never_overwritten(clips):
     assert (clips / "walk.npz").read_bytes() == before
 
 
-def test_a_bad_file_gets_one_line(tmp_path):
-    result = command("track", tmp_path / "absent.bag", "-o", tmp_path / "out.npz")
+@pytest.mark.parametrize("name", ["replay", "evaluate"])
+def test_a_bad_file_gets_one_line(tmp_path, name):
+    if name == "replay":
+        pytest.importorskip("rclpy")
+    result = command(name, tmp_path / "absent.bag")
     assert result.returncode == 2
     assert result.stderr == f"error: there is no file or folder {tmp_path / 'absent.bag'}\n"
 

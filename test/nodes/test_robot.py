@@ -255,7 +255,8 @@ def test_two_bridges_with_cameras_on_their_sides_feed_one_tracker(robot):
     robot.wait_for(lambda: len(robot.heard["people"]) > 10, meanwhile=frame)
     [same] = decode_people(robot.heard["people"][-1])
     assert (names(), same.id) == (["left_hand_raised"], person.id)
-    assert robot.label == "none"  # What has never moved is not the operator.
+    # What has never moved is not the operator.
+    assert (robot.label, robot.heard["operator/id"][-1].data) == ("none", -1)
 
 
 @pytest.mark.parametrize("rival", [PoseTracker, KinectBridge])
